@@ -1,0 +1,45 @@
+"""``randnets data``: list the data sets, and download the ones that are not bundled."""
+
+import argparse
+import textwrap
+
+_ROW = "{:<20}{:<16}{:>11}  {:<14}{:<9}{}"
+_SOURCE_WIDTH = 28  # what the other columns leave of 100
+
+
+def add_parser(commands: argparse._SubParsersAction) -> None:
+    """Register ``data list`` and ``data fetch``."""
+    parser = commands.add_parser("data", help="list or download the data sets")
+    actions = parser.add_subparsers(dest="action", required=True)
+
+    listing = actions.add_parser("list", help="show each set, its source and whether it is present")
+    listing.set_defaults(run=_list)
+
+    fetching = actions.add_parser("fetch", help="download sets that are absent or damaged")
+    fetching.add_argument("names", nargs="*", metavar="NAME", help="default: all downloaded sets")
+    fetching.set_defaults(run=_fetch)
+
+
+def _list(args: argparse.Namespace) -> int:
+    from randnets.datasets import catalogue, data_folder, is_present
+
+    print(_ROW.format("name", "task", "shape", "arrival", "present", "source"))
+    for entry in catalogue():
+        shape = "{} x {}".format(*entry.shape)
+        present = "yes" if is_present(entry.name) else "no"
+        source = textwrap.shorten(entry.source.split(",")[0], _SOURCE_WIDTH, placeholder="...")
+        print(_ROW.format(entry.name, entry.task, shape, entry.arrival, present, source))
+    print(f"\nFolder for downloads (set by RANDNETS_DATA): {data_folder()}")
+    return 0
+
+
+def _fetch(args: argparse.Namespace) -> int:
+    from randnets.datasets import catalogue, fetch, is_present
+
+    names = args.names or [entry.name for entry in catalogue() if entry.arrival == "downloaded"]
+    # Looking all names up first reports a mistyped one before any download starts.
+    present = {name: is_present(name) for name in names}
+    for name, was_present in present.items():
+        fetch(name)
+        print(f"{name}: {'already present' if was_present else 'downloaded'}")
+    return 0

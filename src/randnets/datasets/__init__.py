@@ -1,0 +1,22 @@
+"""Data sets: bundled with the package, generated, or downloaded on first use."""
+
+from randnets.datasets._catalogue import DataFile, Entry, catalogue
+from randnets.datasets._files import DataError, data_folder, fetch, is_present
+from randnets.datasets._loading import Dataset, load
+from randnets.datasets._markdown import catalogue_markdown
+from randnets.datasets.tables import make_monks, make_ringnorm
+
+__all__ = [
+    "DataError",
+    "DataFile",
+    "Dataset",
+    "Entry",
+    "catalogue",
+    "catalogue_markdown",
+    "data_folder",
+    "fetch",
+    "is_present",
+    "load",
+    "make_monks",
+    "make_ringnorm",
+]
