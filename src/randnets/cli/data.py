@@ -3,8 +3,8 @@
 import argparse
 import textwrap
 
-_ROW = "{:<20}{:<16}{:>11}  {:<14}{:<9}{}"
-_SOURCE_WIDTH = 28  # what the other columns leave of 100
+_ROW = "{:<19}{:<15}{:>11}  {:<13}{:<8}{}"
+_SOURCE_WIDTH = 32  # what the other columns leave of 100
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:

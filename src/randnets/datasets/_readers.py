@@ -1,4 +1,4 @@
-"""Turning each source into a data frame whose ``target`` column, if any, is the thing to predict."""
+"""Reading each source into a data frame, whose ``target`` column is the thing to predict."""
 
 import gzip
 from collections.abc import Callable
@@ -25,13 +25,8 @@ def read_frame(entry: Entry) -> pd.DataFrame:
     """The set's values, with categories and labels still as the source writes them."""
     if entry.arrival == "scikit-learn":
         return _read_scikit_learn(entry.name)
-    reader = _read_csv if entry.arrival == "bundled" else _READERS[entry.name]
+    reader = pd.read_csv if entry.arrival == "bundled" else _READERS[entry.name]
     return reader(*fetch(entry.name))
-
-
-def _read_csv(path: Path, **options: object) -> pd.DataFrame:
-    # The default parser can be off in the last bit.
-    return pd.read_csv(path, float_precision="round_trip", **options)
 
 
 def _numbered(prefix: str, count: int) -> list[str]:
@@ -56,12 +51,12 @@ def _read_ringnorm() -> pd.DataFrame:
 
 
 def _read_shoppers(path: Path) -> pd.DataFrame:
-    return _read_csv(path).rename(columns={"Revenue": TARGET})
+    return pd.read_csv(path).rename(columns={"Revenue": TARGET})
 
 
 def _read_adult(train: Path, test: Path) -> pd.DataFrame:
     parts = [
-        _read_csv(path, names=_ADULT_COLUMNS, skipinitialspace=True, na_values="?", comment="|")
+        pd.read_csv(path, names=_ADULT_COLUMNS, skipinitialspace=True, na_values="?", comment="|")
         for path in (train, test)
     ]
     frame = pd.concat(parts, ignore_index=True).dropna()
@@ -70,24 +65,24 @@ def _read_adult(train: Path, test: Path) -> pd.DataFrame:
 
 
 def _read_australian(path: Path) -> pd.DataFrame:
-    return _read_csv(path, sep=" ", names=[*_numbered("A", 14), TARGET])
+    return pd.read_csv(path, sep=" ", names=[*_numbered("A", 14), TARGET])
 
 
 def _read_musk(path: Path) -> pd.DataFrame:
     # The names give away the label.
-    return _read_csv(path, sep="\t").drop(columns=["molecule_name", "conformation_name"])
+    return pd.read_csv(path, sep="\t").drop(columns=["molecule_name", "conformation_name"])
 
 
 def _read_seismic(path: Path) -> pd.DataFrame:
     lines = path.read_text(encoding="latin-1").splitlines()
     names = [line.split()[1] for line in lines if line.startswith("@attribute")]
     header_lines = lines.index("@data") + 1
-    return _read_csv(path, names=[*names[:-1], TARGET], skiprows=header_lines, encoding="latin-1")
+    return pd.read_csv(path, names=[*names[:-1], TARGET], skiprows=header_lines, encoding="latin-1")
 
 
 def _read_wpbc(path: Path) -> pd.DataFrame:
     names = ["id", TARGET, "time", *_numbered("nucleus", 30), "tumour_size", "lymph_nodes"]
-    frame = _read_csv(path, names=names, na_values="?").drop(columns="id")
+    frame = pd.read_csv(path, names=names, na_values="?").drop(columns="id")
     return frame.fillna({"lymph_nodes": frame["lymph_nodes"].median()})
 
 
