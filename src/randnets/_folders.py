@@ -1,4 +1,4 @@
-"""Where the package keeps files between runs."""
+"""Where the package finds its content and keeps files between runs."""
 
 import os
 from pathlib import Path
@@ -9,3 +9,17 @@ from platformdirs import user_cache_path
 def cache_folder() -> Path:
     """The folder named by ``RANDNETS_CACHE``, or else the user's cache folder."""
     return Path(os.environ.get("RANDNETS_CACHE") or user_cache_path("randnets"))
+
+
+PACKAGE = Path(__file__).resolve().parent
+
+
+def checkout() -> Path | None:
+    """The root of the source tree that the package runs from, or None for an installed wheel."""
+    root = PACKAGE.parents[1]
+    return root if PACKAGE.parent.name == "src" and (root / "replications").is_dir() else None
+
+
+def content_folder() -> Path:
+    """The folder that holds ``book`` and ``replications``."""
+    return checkout() or PACKAGE / "_content"

@@ -1,0 +1,49 @@
+"""Checks of parameters and weights, with errors that name the cause."""
+
+from collections.abc import Collection
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import check_array
+
+from randnets._arrays import Array
+
+
+def check_count(name: str, value: Any, minimum: int = 1) -> None:
+    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < minimum:
+        raise ValueError(f"{name} must be a whole number of at least {minimum}, not {value!r}.")
+
+
+def check_number(name: str, value: Any, interval: str = "[0, inf)", auto: bool = False) -> None:
+    """Require a number in an interval written as in mathematics, or ``"auto"`` if allowed."""
+    if auto and isinstance(value, str) and value == "auto":
+        return
+    low, high = (float(end) for end in interval[1:-1].split(","))
+    closed_ends = [low] * (interval[0] == "[") + [high] * (interval[-1] == "]")
+    if not isinstance(value, Real) or not (low < float(value) < high or value in closed_ends):
+        alternative = ' or "auto"' if auto else ""
+        raise ValueError(f"{name} must be a number in {interval}{alternative}, not {value!r}.")
+
+
+def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:
+    if value not in tuple(choices):
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
+
+
+def check_sample_weight(sample_weight: ArrayLike | None, n_rows: int) -> Array | None:
+    if sample_weight is None:
+        return None
+    if isinstance(sample_weight, Real):
+        sample_weight = np.full(n_rows, sample_weight)
+    weight = check_array(
+        sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight"
+    )
+    if weight.shape != (n_rows,):
+        raise ValueError(f"sample_weight has shape {weight.shape}, but there are {n_rows} samples.")
+    if weight.min() < 0:
+        raise ValueError("sample_weight must not be negative.")
+    if not weight.any():
+        raise ValueError("Every sample weight is zero, which leaves nothing to fit.")
+    return weight

@@ -1,0 +1,20 @@
+"""Independent random streams from one ``random_state``."""
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+Seed = int | np.random.RandomState | np.random.Generator | None
+
+
+def streams(random_state: Seed, count: int) -> list[np.random.Generator]:
+    """Generators that do not disturb each other: more weights drawn leave the biases unchanged."""
+    if isinstance(random_state, np.random.Generator):
+        random_state = draw_seed(random_state)
+    elif not isinstance(random_state, int | np.integer):
+        random_state = int(check_random_state(random_state).randint(2**31 - 1))
+    return np.random.default_rng(random_state).spawn(count)
+
+
+def draw_seed(stream: np.random.Generator) -> int:
+    """A ``random_state`` for a component."""
+    return int(stream.integers(2**31 - 1))

@@ -1,0 +1,20 @@
+"""The only place that solves Hβ = T."""
+
+from randnets.readout.fit import Readout, fit_arrays, fit_blocks, solve, update
+from randnets.readout.spectrum import Alpha, Spectrum
+from randnets.readout.summary import Block, FactorSummary, GramSummary, Summary, merge
+
+__all__ = [
+    "Alpha",
+    "Block",
+    "FactorSummary",
+    "GramSummary",
+    "Readout",
+    "Spectrum",
+    "Summary",
+    "fit_arrays",
+    "fit_blocks",
+    "merge",
+    "solve",
+    "update",
+]

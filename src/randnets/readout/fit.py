@@ -1,0 +1,165 @@
+"""Fit a linear read-out: minimise ‖Hβ + b − T‖² + α‖β‖², by the fastest route that is accurate."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.linalg import lapack, solve_triangular
+
+from randnets._arrays import Array, matmul, require_memory, row_blocks, upper_gram
+from randnets._checks import check_number
+from randnets.readout.spectrum import GRAM_CONDITION_LIMIT, Alpha
+from randnets.readout.summary import Block, FactorSummary, GramSummary, Summary, merge
+
+# Below this condition number R has full rank beyond doubt, and needs no SVD.
+_FULL_RANK_CONDITION = 1e11
+
+
+@dataclass(frozen=True, eq=False)
+class Readout:
+    """A fitted read-out, with the summary from which ``update`` goes on."""
+
+    coef: Array
+    intercept: Array
+    alpha: float
+    summary: Summary | None
+
+    def __call__(self, features: Array) -> Array:
+        return matmul(features, self.coef) + self.intercept
+
+    def frozen(self) -> "Readout":
+        """Without the summary, which takes n_features² floats, for models that never update."""
+        return replace(self, summary=None)
+
+
+def fit_blocks(
+    blocks: Callable[[], Iterable[Block]],
+    shape: tuple[int, int],
+    alpha: Alpha,
+    fit_intercept: bool = True,
+) -> Readout:
+    """Fit on an H of the given shape that ``blocks()`` yields piece by piece.
+
+    A tall problem tries the Gram matrix first. If that proves too ill-conditioned, ``blocks`` is
+    called a second time and must yield the same rows again.
+    """
+    _check_problem(shape, alpha)
+    if shape[0] > shape[1] and alpha != 0:
+        readout = _solve_squared(GramSummary.of(blocks(), fit_intercept), alpha)
+        if readout is not None:
+            return readout
+    return solve(FactorSummary.of(blocks(), fit_intercept), alpha)
+
+
+def fit_arrays(
+    features: Array,
+    targets: Array,
+    alpha: Alpha,
+    weight: Array | None = None,
+    fit_intercept: bool = True,
+) -> Readout:
+    """Fit on an H that is already in memory.
+
+    >>> line = fit_arrays(np.array([[0.0], [1.0], [2.0]]), np.array([[1.0], [3.0], [5.0]]), 0)
+    >>> line(np.array([[10.0]])).round(9)
+    array([[21.]])
+    """
+    blocks = [
+        Block(features[rows], targets[rows], None if weight is None else weight[rows])
+        for rows in row_blocks(*features.shape)
+    ]
+    return fit_blocks(lambda: blocks, (len(features), features.shape[1]), alpha, fit_intercept)
+
+
+def update(
+    readout: Readout | None,
+    blocks: Callable[[], Iterable[Block]],
+    shape: tuple[int, int],
+    alpha: Alpha,
+    fit_intercept: bool = True,
+) -> Readout:
+    """The read-out of all rows so far, given that of the earlier ones (None at the start)."""
+    earlier = None if readout is None else readout.summary
+    if readout is not None and earlier is None:
+        raise ValueError("This read-out was frozen, so it cannot take more rows.")
+    _check_problem((shape[0] + (earlier.totals.n_rows if earlier else 0), shape[1]), alpha)
+    # Past rows cannot be revisited, so a Gram matrix is used only where the penalty alone makes
+    # it safe. An automatic penalty may yet turn out tiny.
+    gram_so_far = isinstance(earlier, GramSummary) or (earlier is None and shape[0] > shape[1])
+    if gram_so_far and alpha != "auto" and alpha > 0:
+        batch = GramSummary.of(blocks(), fit_intercept)
+        joint = batch if earlier is None else merge(earlier, batch)
+        if joint.energy < alpha * GRAM_CONDITION_LIMIT:
+            return solve(joint, alpha)
+    start = None if earlier is None else earlier.as_factor()
+    return solve(FactorSummary.of(blocks(), fit_intercept, start), alpha)
+
+
+def solve(summary: Summary, alpha: Alpha) -> Readout:
+    """The read-out of the summarised rows, as accurate as the summary allows."""
+    readout = None if alpha == 0 else _solve_squared(summary, alpha)
+    return readout or _solve_orthogonal(summary.as_factor(), alpha)
+
+
+def _check_problem(shape: Sequence[int], alpha: Alpha) -> None:
+    check_number("alpha", alpha, auto=True)
+    copies = 4 if alpha == "auto" else 2
+    require_memory(copies * min(shape) * shape[1], f"A read-out over {shape[1]:,} features")
+
+
+def _finite_energy(summary: Summary) -> float:
+    energy = summary.energy
+    if not np.isfinite(energy):
+        raise ValueError("The hidden features overflowed or hold NaN. Scale the inputs.")
+    return energy
+
+
+def _solve_squared(summary: Summary, alpha: Alpha) -> Readout | None:
+    """Through HᵀH (primal) or RRᵀ (dual). None if that would lose too many digits."""
+    energy = _finite_energy(summary)
+    if alpha == "auto":
+        is_gram = isinstance(summary, GramSummary)
+        spectrum = summary.spectrum() if is_gram else summary.as_factor().spectrum(exact=False)
+        best = spectrum.best_alpha()
+        return None if best is None else _readout(summary, spectrum.coef(best), best)
+    if isinstance(summary, GramSummary):
+        coef = _cholesky_solve(summary.gram.copy(order="F"), summary.cross, alpha, energy)
+    else:
+        dual = _cholesky_solve(upper_gram(summary.factor.T), summary.rotated, alpha, energy)
+        coef = None if dual is None else matmul(summary.factor.T, dual)
+    return None if coef is None else _readout(summary, coef, alpha)
+
+
+def _cholesky_solve(matrix: Array, right: Array, alpha: float, energy: float) -> Array | None:
+    matrix[np.diag_indices_from(matrix)] += alpha
+    cholesky, failed = lapack.dpotrf(matrix, clean=False, overwrite_a=True)
+    if failed:
+        return None
+    safe_by_penalty = energy < alpha * GRAM_CONDITION_LIMIT
+    if not safe_by_penalty and lapack.dpocon(cholesky, energy)[0] * GRAM_CONDITION_LIMIT < 1:
+        return None
+    return lapack.dpotrs(cholesky, right)[0]
+
+
+def _solve_orthogonal(summary: FactorSummary, alpha: Alpha) -> Readout:
+    """By back-substitution or the SVD, neither of which squares the condition number."""
+    energy = _finite_energy(summary)
+    if alpha != "auto" and summary.is_triangular:
+        damped = summary
+        if alpha > 0:
+            penalty_rows = np.sqrt(alpha) * np.eye(len(summary.factor), order="F")
+            damped = summary.with_rows(penalty_rows, np.zeros_like(summary.rotated), summary.totals)
+        smallest = lapack.dtrcon(damped.factor)[0] * lapack.dlange("1", damped.factor)
+        if smallest * _FULL_RANK_CONDITION > np.sqrt(energy):
+            coef = solve_triangular(damped.factor, damped.rotated, check_finite=False)
+            return _readout(summary, coef, alpha)
+    spectrum = summary.spectrum()
+    chosen = spectrum.best_alpha() if alpha == "auto" else alpha
+    assert chosen is not None  # an exact spectrum always decides
+    return _readout(summary, spectrum.coef(chosen), chosen)
+
+
+def _readout(summary: Summary, coef: Array, alpha: float) -> Readout:
+    totals = summary.totals
+    intercept = totals.target_mean - matmul(totals.feature_mean[None], coef)[0]
+    return Readout(coef, intercept, float(alpha), summary)

@@ -1,0 +1,69 @@
+"""The ridge solution for every penalty at once, and the choice among them."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from randnets._arrays import EPS, Array, matmul, sum_of_squares
+from randnets.readout.totals import Totals
+
+Alpha = float | Literal["auto"]
+
+# Normal equations lose about log10(condition) of the 16 digits.
+GRAM_CONDITION_LIMIT = 1e11
+# Candidate penalties as shares of the features' sum of squares: four a decade, largest first.
+_CANDIDATES = np.logspace(1, -26, 4 * 27 + 1)
+# Plain GCV ignores that outlying rows have high leverage. On random features it often picks a
+# penalty so small that the model extrapolates wildly, so each degree of freedom is charged extra.
+_FREEDOM_COST = 1.4
+
+
+@dataclass(frozen=True, eq=False)
+class Spectrum:
+    """With H = U S Vᵀ: ``values`` = S², ``basis`` = V S and ``projections`` = UᵀT.
+
+    ``residual`` is the part of ‖T‖² outside U. ``from_gram`` marks values that came from HᵀH or
+    HHᵀ, whose smallest are rounding noise.
+    """
+
+    totals: Totals
+    values: Array
+    basis: Array
+    projections: Array
+    residual: float
+    from_gram: bool
+
+    def coef(self, alpha: float) -> Array:
+        """β for one penalty. Directions below rounding are dropped, as in the pseudo-inverse."""
+        size = len(self.basis) + np.sqrt(self.totals.n_rows)
+        noise = (EPS * size) ** 2 * (self.values.max() + self.totals.mean_energy)
+        kept = self.values > noise
+        gain = np.divide(1.0, self.values + alpha, out=np.zeros_like(self.values), where=kept)
+        return matmul(self.basis, gain[:, None] * self.projections)
+
+    def gcv(self, alphas: Array) -> tuple[Array, Array]:
+        """Generalised cross-validation error n·RSS / (n − 1.4·df)², and RSS, for each penalty."""
+        shrinkage = alphas[:, None] / (self.values + alphas[:, None])
+        energy = np.square(self.projections).sum(axis=1)
+        rss = self.residual + (np.square(shrinkage) * energy).sum(axis=1)
+        n = self.totals.n_observations
+        spare = n - _FREEDOM_COST * (self.totals.fit_intercept + (1 - shrinkage).sum(axis=1))
+        return np.divide(n * rss, spare**2, out=np.full_like(rss, np.inf), where=spare > 0), rss
+
+    def best_alpha(self) -> float | None:
+        """The penalty of least GCV error, or None if a Gram matrix is too coarse to tell."""
+        energy = self.values.sum() or 1.0
+        alphas = _CANDIDATES * energy
+        safe = alphas * GRAM_CONDITION_LIMIT > 0.99 * energy + self.totals.mean_energy
+        edge = max(int(safe.sum()) - 1, 0)
+        error, rss = self.gcv(alphas)
+        best = int(error[: edge + 1].argmin())
+        # Tiny penalties compete only if the error is still falling at the edge of the safe range.
+        # Both kinds of summary then choose alike.
+        at_edge = best == edge
+        if not self.from_gram:
+            return float(alphas[error.argmin() if at_edge else best])
+        total = self.residual + sum_of_squares(self.projections)
+        lost_in_rounding = rss[best] * GRAM_CONDITION_LIMIT < total
+        return None if at_edge or lost_in_rounding else float(alphas[best])

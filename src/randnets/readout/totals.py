@@ -1,0 +1,49 @@
+"""Counts and means of the rows seen: the part that both kinds of summary share."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from randnets._arrays import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Totals:
+    """The means are zero when no intercept is fitted, so that centring changes nothing."""
+
+    n_rows: int
+    weight: float
+    feature_mean: Array
+    target_mean: Array
+    fit_intercept: bool
+
+    @property
+    def n_observations(self) -> float:
+        """Weights count as repeats. Weights scaled to sum to 1 still count every row."""
+        return max(self.weight, self.n_rows)
+
+    @property
+    def mean_energy(self) -> float:
+        """What centring took from the features' sum of squares."""
+        return self.weight * float(np.square(self.feature_mean).sum())
+
+    def merge(self, other: "Totals") -> tuple["Totals", Array, Array]:
+        """Joint totals, and the feature and target row that carry the scatter between the parts."""
+        shapes = [(t.feature_mean.size, t.target_mean.size, t.fit_intercept) for t in (self, other)]
+        if shapes[0] != shapes[1]:
+            raise ValueError(
+                f"Cannot join read-outs whose (features, outputs, intercept) differ: {shapes}."
+            )
+        weight = self.weight + other.weight
+        share = other.weight / weight
+        feature_gap = other.feature_mean - self.feature_mean
+        target_gap = other.target_mean - self.target_mean
+        joint = Totals(
+            self.n_rows + other.n_rows,
+            weight,
+            self.feature_mean + share * feature_gap,
+            self.target_mean + share * target_gap,
+            self.fit_intercept,
+        )
+        root = np.sqrt(self.weight * share)
+        return joint, root * feature_gap[None], root * target_gap[None]
