@@ -1,1 +1,27 @@
-"""Neural networks with random weights."""
+"""Neural networks with random weights: a fixed feature map, then a linear read-out."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Public names load on first use, so that importing the package or asking the command for help
+# does not wait for scikit-learn or numba.
+_MODULES = {
+    "baselines.pretrained": ["DBNClassifier", "SAEClassifier"],
+    "features.dense": ["RandomLayer"],
+    "models.elm": ["ELMClassifier", "ELMRegressor", "RVFLClassifier", "RVFLRegressor"],
+    "models.ft_dselm": ["FTDSELMClassifier"],
+}
+_HOMES = {name: module for module, names in _MODULES.items() for name in names}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'randnets' has no attribute {name!r}")
+    return getattr(import_module(f"randnets.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Gradient-trained rivals."""

@@ -1,0 +1,1 @@
+"""Feed-forward feature maps: the fixed H of a random-weight network."""

@@ -1,0 +1,62 @@
+"""What every feed-forward feature map shares."""
+
+from collections.abc import Iterator
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from randnets._arrays import FLOATS, Array, require_memory, row_blocks
+from randnets._checks import check_sample_weight
+
+
+class FeatureMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """A transformer that works row by row. A subclass writes ``_fit``, ``map`` and ``n_outputs``.
+
+    ``fit`` and ``transform`` check their input. Models have checked theirs already, and call
+    ``fit_checked`` and ``map_blocks``.
+    """
+
+    n_features_in_: int
+
+    def _fit(self, X: Array, weight: Array | None) -> None:
+        raise NotImplementedError
+
+    def map(self, X: Array) -> Array:
+        """The float64 features of a block of checked rows."""
+        raise NotImplementedError
+
+    @property
+    def n_outputs(self) -> int:
+        """How many features the fitted map gives."""
+        raise NotImplementedError
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.n_outputs
+
+    def fit_checked(self, X: Array, weight: Array | None = None) -> Self:
+        self.n_features_in_ = X.shape[1]
+        self._fit(X, weight)
+        return self
+
+    def map_blocks(self, X: Array) -> Iterator[tuple[slice, Array]]:
+        for rows in row_blocks(len(X), max(self.n_outputs, X.shape[1])):
+            yield rows, self.map(X[rows])
+
+    def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit the map to the rows of ``X``. ``y`` is ignored."""
+        rows = validate_data(self, X, dtype=FLOATS)
+        return self.fit_checked(rows, check_sample_weight(sample_weight, len(rows)))
+
+    def transform(self, X: ArrayLike) -> Array:
+        """The hidden matrix H, with one row per sample."""
+        check_is_fitted(self)
+        inputs = validate_data(self, X, dtype=FLOATS, reset=False)
+        require_memory(len(inputs) * self.n_outputs, f"The hidden matrix of {len(inputs):,} rows")
+        hidden = np.empty((len(inputs), self.n_outputs), order="F")
+        for rows, features in self.map_blocks(inputs):
+            hidden[rows] = features
+        return hidden

@@ -1,0 +1,104 @@
+"""One layer of random units."""
+
+import numpy as np
+
+from randnets._arrays import Array, matmul
+from randnets._checks import check_choice, check_count, check_number
+from randnets._random import Seed, streams
+from randnets.features.activations import ACTIVATIONS
+from randnets.features.base import FeatureMap
+from randnets.features.scaling import Scaling, fit_scaler
+from randnets.features.weights import Scale, draw_weights
+
+
+class RandomLayer(FeatureMap):
+    r"""The hidden layer of an ELM or RVFL, as a transformer.
+
+    .. math:: H = g(ZW + b), \qquad Z = (X - \text{offset}) / \text{scale}
+
+    Parameters
+    ----------
+    n_hidden : int, default=500
+        Number of units.
+    activation : str, default="tanh"
+        ``"tanh"``, ``"sigmoid"``, ``"relu"``, ``"softplus"``, ``"sine"``, ``"gaussian"``,
+        ``"triangular"``, ``"hardlim"``, ``"sign"`` or ``"identity"``.
+    weights : str, default="normal"
+        Distribution of :math:`W`: ``"normal"``, ``"uniform"`` on [−1, 1], ``"sign"`` (±1) or
+        ``"orthogonal"``.
+    weight_scale : float or "auto", default="auto"
+        Factor on :math:`W`. ``"auto"`` gives each unit's weights an expected squared length of 1.
+    bias_scale : float, default=1.0
+        Factor on :math:`b`, which is uniform on [−1, 1] beside uniform weights, and else normal.
+    scaling : "standard", "minmax", None or (offset, scale), default="standard"
+        How each input column is scaled. Pass a pair to give several fits the same scaling.
+    direct_links : bool, default=False
+        Put the scaled inputs :math:`Z` before the units, as an RVFL does.
+    random_state : int, RandomState, Generator or None, default=None
+        Seeds the weights and the biases.
+
+    Attributes
+    ----------
+    weights_ : ndarray of shape (n_features, n_hidden)
+    biases_ : ndarray of shape (n_hidden,)
+    scaler_ : Scaler
+        Holds ``offset`` and ``scale``.
+
+    Examples
+    --------
+    >>> RandomLayer(n_hidden=3, random_state=0).fit_transform([[1, 20], [2, 50]]).shape
+    (2, 3)
+    """
+
+    def __init__(
+        self,
+        n_hidden: int = 500,
+        *,
+        activation: str = "tanh",
+        weights: str = "normal",
+        weight_scale: Scale = "auto",
+        bias_scale: float = 1.0,
+        scaling: Scaling = "standard",
+        direct_links: bool = False,
+        random_state: Seed = None,
+    ) -> None:
+        self.n_hidden = n_hidden
+        self.activation = activation
+        self.weights = weights
+        self.weight_scale = weight_scale
+        self.bias_scale = bias_scale
+        self.scaling = scaling
+        self.direct_links = direct_links
+        self.random_state = random_state
+
+    def _fit(self, X: Array, weight: Array | None) -> None:
+        check_count("n_hidden", self.n_hidden)
+        check_choice("activation", self.activation, ACTIVATIONS)
+        check_number("weight_scale", self.weight_scale, "(0, inf)", auto=True)
+        check_number("bias_scale", self.bias_scale)
+        for_weights, for_biases = streams(self.random_state, 2)
+        self.scaler_ = fit_scaler(X, self.scaling, weight)
+        self.weights_ = draw_weights(
+            for_weights, X.shape[1], self.n_hidden, self.weights, self.weight_scale
+        )
+        bias_law = "uniform" if self.weights == "uniform" else "normal"
+        self.biases_ = draw_weights(for_biases, 1, self.n_hidden, bias_law, self.bias_scale)[0]
+
+    @property
+    def n_outputs(self) -> int:
+        return len(self.biases_) + self.direct_links * self.n_features_in_
+
+    def map(self, X: Array) -> Array:
+        scaled = self.scaler_(X)
+        # Column-major, so that BLAS and the activation write the units' columns in place.
+        hidden = np.empty((len(X), self.n_outputs), order="F")
+        units = hidden[:, -len(self.biases_) :]
+        units[:] = self.biases_
+        ACTIVATIONS[self.activation](matmul(scaled, self.weights_, add_to=units))
+        if self.direct_links:
+            hidden[:, : X.shape[1]] = scaled
+        return hidden
+
+    def keep_units(self, kept: Array) -> None:
+        """Delete from the fitted layer every unit that the mask or index array leaves out."""
+        self.weights_, self.biases_ = np.asfortranarray(self.weights_[:, kept]), self.biases_[kept]

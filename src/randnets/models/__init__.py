@@ -1,0 +1,1 @@
+"""Scikit-learn estimators under the names that the papers use."""

@@ -1,0 +1,103 @@
+"""A fixed feature map, then a linear read-out."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, Self, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+
+from randnets._arrays import Array
+from randnets._estimator import Classifier, Network, Regressor
+from randnets.features.base import FeatureMap
+from randnets.readout import Alpha, Block, Readout, fit_blocks, update
+
+Part = TypeVar("Part", bound=BaseEstimator)
+
+
+def part_of(model: BaseEstimator, part: type[Part], **overrides: Any) -> Part:
+    """Build a component from those of the model's parameters that it shares by name."""
+    shared = {name: getattr(model, name) for name in part().get_params() if hasattr(model, name)}
+    return part(**(shared | overrides))
+
+
+def hidden_blocks(
+    features: FeatureMap, X: Array, targets: Array, weight: Array | None
+) -> tuple[Callable[[], Iterator[Block]], tuple[int, int]]:
+    """The hidden matrix as the read-out takes it: a source of row blocks, and the shape."""
+
+    def blocks() -> Iterator[Block]:
+        for rows, hidden in features.map_blocks(X):
+            yield Block(hidden, targets[rows], None if weight is None else weight[rows])
+
+    return blocks, (len(X), features.n_outputs)
+
+
+def read_out(features: FeatureMap, readout: Readout, X: Array) -> Array:
+    """Hβ + b, without holding H whole."""
+    return np.concatenate([readout(hidden) for _, hidden in features.map_blocks(X)])
+
+
+class RandomNetwork(Network):
+    """A subclass names its feature map in ``_make_features``."""
+
+    alpha: Alpha
+    fit_intercept: bool = True
+
+    def _make_features(self) -> FeatureMap:
+        raise NotImplementedError
+
+    def _fit(self, X: Array, targets: Array, weight: Array | None) -> None:
+        features = self._make_features().fit_checked(X, weight)
+        hidden = hidden_blocks(features, X, targets, weight)
+        self.readout_ = fit_blocks(*hidden, self.alpha, self.fit_intercept)
+        self.features_ = features
+
+    def _partial_fit(self, X: Array, targets: Array, weight: Array | None) -> None:
+        started = self.__sklearn_is_fitted__()
+        features = self.features_ if started else self._make_features().fit_checked(X, weight)
+        hidden = hidden_blocks(features, X, targets, weight)
+        earlier = self.readout_ if started else None
+        self.readout_ = update(earlier, *hidden, self.alpha, self.fit_intercept)
+        self.features_ = features
+
+    def _outputs(self, X: Array) -> Array:
+        return read_out(self.features_, self.readout_, X)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "readout_")
+
+    @property
+    def alpha_(self) -> float:
+        """The penalty that was used."""
+        return self.readout_.alpha
+
+
+class OnlineRegressor(Regressor, RandomNetwork):
+    def partial_fit(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> Self:
+        """Add a batch. This equals ``fit`` on all rows, with the first batch's scaling."""
+        first = not self.__sklearn_is_fitted__()
+        self._partial_fit(*self._prepare(X, y, sample_weight, reset=first))
+        return self
+
+
+class OnlineClassifier(Classifier, RandomNetwork):
+    def partial_fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        classes: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
+        """Add a batch. This equals ``fit`` on all rows, with the first batch's scaling.
+
+        The first call must list all ``classes``.
+        """
+        first = not self.__sklearn_is_fitted__()
+        self._declare_classes(classes, y, first)
+        if first:
+            self._check_inputs(X, reset=True)
+        self._partial_fit(*self._prepare(X, y, sample_weight, reset=False))
+        return self
