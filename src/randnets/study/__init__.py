@@ -1,0 +1,22 @@
+"""Trials, records, claims and verdicts. Nothing here knows a particular paper or model.
+
+Statistics are in :mod:`randnets.study.statistics`. Tables and figures, which need the ``book``
+extra, are in :mod:`randnets.study.report` and :mod:`randnets.study.figures`.
+"""
+
+from randnets.study.claims import Claim, Verdict
+from randnets.study.drift import DriftError
+from randnets.study.runner import Study
+from randnets.study.statistics import Interval
+from randnets.study.trials import Trial, median_seconds, seed_from
+
+__all__ = [
+    "Claim",
+    "DriftError",
+    "Interval",
+    "Study",
+    "Trial",
+    "Verdict",
+    "median_seconds",
+    "seed_from",
+]

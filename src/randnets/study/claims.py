@@ -1,0 +1,134 @@
+"""What a paper says, and the rule that turns evidence into a verdict."""
+
+import operator
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from randnets._checks import check_choice
+from randnets.study.statistics import Interval
+
+OUTCOMES = ("replicated", "not replicated", "inconclusive", "not testable")
+KINDS = ("empirical", "identity", "external", "ours")
+_RELATIONS = {">": operator.gt, "≥": operator.ge, "<": operator.lt, "≤": operator.le}
+
+
+@dataclass(frozen=True)
+class Claim:
+    """One ``[[claim]]`` table of a ``claims.toml``.
+
+    Attributes
+    ----------
+    id, statement, where : str
+        A short name, the claim in our words, and where the paper makes it.
+    test : str
+        The quantity whose interval is judged.
+    kind : {"empirical", "identity", "external", "ours"}
+        The paper's finding, a mathematical statement, other authors' result, or our own question.
+    basis : {"as specified", "reconstructed"}
+        Whether we had to supply an equation, a setting or a data set.
+    above, below, at_least, at_most : float, optional
+        Bounds of the region in which the claim holds.
+    published : float, optional
+        With ``margin`` or ``factor``, the centre of the region. With ``one_run``, a single run
+        that must lie within the central 90 % of ours.
+    not_testable : str, optional
+        The reason why there is no test.
+    """
+
+    id: str
+    statement: str
+    where: str
+    basis: str
+    test: str = ""
+    kind: str = "empirical"
+    above: float | None = None
+    below: float | None = None
+    at_least: float | None = None
+    at_most: float | None = None
+    published: float | None = None
+    margin: float | None = None
+    factor: float | None = None
+    one_run: bool = False
+    not_testable: str = ""
+
+    def __post_init__(self) -> None:
+        check_choice(f"The kind of claim {self.id}", self.kind, KINDS)
+        check_choice(f"The basis of claim {self.id}", self.basis, ("as specified", "reconstructed"))
+        rules = [self._bounds(), self.one_run and self.published is not None, self.not_testable]
+        if sum(map(bool, rules)) != 1 or not (self.test or self.not_testable):
+            raise ValueError(
+                f"Claim {self.id} needs a test with either a region or one published run, "
+                "or else the reason why it is not testable."
+            )
+
+    def _bounds(self) -> dict[str, float]:
+        bounds = {">": self.above, "≥": self.at_least, "<": self.below, "≤": self.at_most}
+        if self.published is not None and self.margin is not None:
+            bounds |= {"≥": self.published - self.margin, "≤": self.published + self.margin}
+        if self.published is not None and self.factor is not None:
+            bounds |= {"≥": self.published / self.factor, "≤": self.published * self.factor}
+        return {sign: bound for sign, bound in bounds.items() if bound is not None}
+
+    @property
+    def region(self) -> str:
+        """Where the evidence must lie, as a reader sees it."""
+        if self.one_run:
+            return f"covers {self.published:g}"
+        return ", ".join(f"{sign} {bound:.4g}" for sign, bound in self._bounds().items())
+
+    def outcome(self, evidence: Interval) -> str:
+        """Replicated if the interval is wholly in the region, not replicated if wholly outside."""
+        if not evidence.low <= evidence.high:
+            raise ValueError(f"The evidence on claim {self.id} is not an interval: {evidence!r}.")
+        if self.one_run and self.published is not None:
+            covered = evidence.low <= self.published <= evidence.high
+            return "replicated" if covered else "not replicated"
+        ends_inside = [
+            [_RELATIONS[sign](end, bound) for end in (evidence.low, evidence.high)]
+            for sign, bound in self._bounds().items()
+        ]
+        if all(map(all, ends_inside)):
+            return "replicated"
+        return "inconclusive" if all(map(any, ends_inside)) else "not replicated"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A claim, its evidence and the outcome."""
+
+    claim: Claim
+    evidence: Interval | None
+    outcome: str
+
+    def as_dict(self) -> dict[str, Any]:
+        """For ``verdicts.json``. JSON has no infinity, so an unbounded value is null."""
+        names = ("id", "statement", "where", "kind", "basis", "test", "region", "published")
+        values = {} if self.evidence is None else self.evidence._asdict()
+        return {
+            **{name: getattr(self.claim, name) for name in names},
+            **{name: float(x) if abs(x) < float("inf") else None for name, x in values.items()},
+            "verdict": self.outcome,
+            "reason": self.claim.not_testable or None,
+        }
+
+
+def read_claims(path: Path) -> list[Claim]:
+    claims = [Claim(**entry) for entry in tomllib.loads(path.read_text("utf-8"))["claim"]]
+    if len({claim.id for claim in claims}) < len(claims):
+        raise ValueError(f"{path.name} uses a claim id twice.")
+    return claims
+
+
+def judge(claims: list[Claim], evidence: Mapping[str, Interval]) -> list[Verdict]:
+    unmatched = {claim.id for claim in claims if not claim.not_testable} ^ set(evidence)
+    if unmatched:
+        raise ValueError(f"Claims and evidence do not match on {sorted(unmatched)}.")
+    return [
+        Verdict(claim, None, "not testable")
+        if claim.not_testable
+        else Verdict(claim, evidence[claim.id], claim.outcome(evidence[claim.id]))
+        for claim in claims
+    ]

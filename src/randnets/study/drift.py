@@ -1,0 +1,77 @@
+"""Does today's run still give the recorded results?"""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from randnets.study.record import TEXT_COLUMNS
+from randnets.study.trials import IDENTITY
+
+_RELATIVE = 1e-6
+# How far the median of chaotic trials may move, in standard errors of the recorded median.
+_STANDARD_ERRORS = 6
+_MACHINE_DEPENDENT = ("seconds", "megabytes")
+
+
+class DriftError(AssertionError):
+    """A run differs from the record by more than rounding explains."""
+
+
+def differences(
+    fresh: pd.DataFrame, recorded: pd.DataFrame, tolerance: float | Mapping[str, float]
+) -> Iterator[str]:
+    """Describe each disagreement. ``fresh`` has a ``chaotic`` column."""
+    new, old = fresh.set_index(IDENTITY), recorded.set_index(IDENTITY)
+    yield from (f"{key} is not in the record" for key in new.index.difference(old.index))
+    yield from (f"{key} is recorded but was not run" for key in old.index.difference(new.index))
+    shared = new.index.intersection(old.index)
+    chaotic = new.pop("chaotic").loc[shared].to_numpy(dtype=bool)
+    columns = new.columns.union(old.columns)
+    new, old = (rows.reindex(index=shared, columns=columns) for rows in (new, old))
+    for key in shared[(new["status"] == "failed") != (old["status"] == "failed")]:
+        yield f"{key}: {new.at[key, 'status']} now, {old.at[key, 'status']} in the record"
+        yield from new.reindex(index=[key], columns=["error"])["error"].dropna()
+    for name in ["status", *columns.difference(TEXT_COLUMNS)]:
+        if name.endswith(_MACHINE_DEPENDENT):
+            continue
+        slack = tolerance.get(name, 0.0) if isinstance(tolerance, Mapping) else tolerance
+        pairs = pd.DataFrame({"now": new[name], "then": old[name]})
+        for key, now, then in pairs[~chaotic].itertuples():
+            if not _agree(now, then, slack):
+                yield f"{key}: {name} is {now} now, {then} in the record"
+        for key, group in pairs[chaotic].groupby(level=IDENTITY[:-1]):
+            now, then = (group[side].map(_as_number).to_numpy(float) for side in ("now", "then"))
+            if not _same_distribution(now, then, slack):
+                yield f"{key}: {name} has median {np.median(now):g}, recorded {np.median(then):g}"
+
+
+def _agree(now: Any, then: Any, slack: float) -> bool:
+    if isinstance(now, list) and isinstance(then, list):
+        return len(now) == len(then) and all(map(_agree, now, then, [slack] * len(now)))
+    if isinstance(now, str | list) or isinstance(then, str | list):
+        return now == then
+    first, second = (np.nan if value is None else float(value) for value in (now, then))
+    return bool(np.isclose(first, second, rtol=_RELATIVE, atol=slack, equal_nan=True))
+
+
+def _as_number(cell: Any) -> float:
+    """A curve counts by its last value, and a status by whether it is ok."""
+    while isinstance(cell, list):
+        cell = cell[-1] if cell else None
+    if isinstance(cell, str):
+        return float(cell == "ok")
+    return np.nan if cell is None else float(cell)
+
+
+def _same_distribution(now: np.ndarray, then: np.ndarray, slack: float) -> bool:
+    finite_now, finite_then = now[np.isfinite(now)], then[np.isfinite(then)]
+    n = len(then)
+    if abs(len(finite_now) - len(finite_then)) > 2 * np.sqrt(n):
+        return False
+    if min(len(finite_now), len(finite_then)) < min(n, 3):
+        return True  # too few finite runs to have a median; their count was compared above
+    standard_error = 1.25 * finite_then.std() / np.sqrt(len(finite_then))
+    allowed = slack + _STANDARD_ERRORS * standard_error
+    return _agree(np.median(finite_now), np.median(finite_then), allowed)

@@ -1,0 +1,45 @@
+"""Which code and which machine produced a row."""
+
+import platform
+import subprocess
+from datetime import UTC, datetime
+from importlib.metadata import version
+from typing import Any
+
+from joblib import cpu_count
+from threadpoolctl import threadpool_info
+
+from randnets import __version__
+from randnets._folders import checkout
+
+
+def versions() -> dict[str, str]:
+    return {name: version(name) for name in ("numba", "numpy", "scikit-learn", "scipy")}
+
+
+def commit() -> str:
+    """The short commit, with ``+`` if the code differs from it. Outside git, the release."""
+    root = checkout()
+    if root is None or not (root / ".git").exists():
+        return f"v{__version__}"
+
+    def git(*words: str) -> str:
+        return subprocess.check_output(["git", *words], cwd=root, text=True).strip()
+
+    edited = git("status", "--porcelain", "--", "src", "replications/*/experiments.py")
+    return git("rev-parse", "--short=8", "HEAD") + "+" * bool(edited)
+
+
+def machine() -> dict[str, Any]:
+    import scipy.linalg  # noqa: F401  (threadpoolctl sees only a BLAS that is loaded)
+    from llvmlite.binding import get_host_cpu_name
+
+    libraries = [entry for entry in threadpool_info() if entry["user_api"] == "blas"]
+    fields = ("internal_api", "version", "architecture")
+    return {
+        "date": datetime.now(UTC).date().isoformat(),
+        "cpu": f"{platform.machine()} {get_host_cpu_name()}, {cpu_count()} cores",
+        "blas": sorted(" ".join(str(entry.get(key, "")) for key in fields) for entry in libraries),
+        "python": platform.python_version(),
+        "versions": versions(),
+    }

@@ -1,0 +1,114 @@
+"""95 % intervals and rankings. None accepts NaN, so no trial can drop out unseen."""
+
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import stats
+
+from randnets._arrays import Array
+
+_TAIL = 0.025
+
+
+class Interval(NamedTuple):
+    """An estimate and its bounds. ``f"{interval:.1f}"`` formats all three."""
+
+    estimate: float
+    low: float
+    high: float
+
+    def __format__(self, spec: str) -> str:
+        estimate, low, high = (format(value, spec).replace("-", "−", value < 0) for value in self)
+        return estimate if self.low == self.high else f"{estimate} [{low}, {high}]"
+
+
+def _sample(values: ArrayLike, minimum: int = 2) -> Array:
+    sample = np.asarray(values, dtype=float)
+    if sample.ndim != 1 or len(sample) < minimum:
+        raise ValueError(f"Need a list of at least {minimum} values, got shape {sample.shape}.")
+    if np.isnan(sample).any():
+        raise ValueError("A value is NaN. Give failed trials their worst value; do not drop them.")
+    return sample
+
+
+def _finite(values: ArrayLike) -> Array:
+    sample = _sample(values)
+    if np.isinf(sample).any():
+        raise ValueError("A mean of infinite values says nothing. Use median_interval.")
+    return sample
+
+
+def exact(value: float) -> Interval:
+    """A quantity with no sampling error, such as the largest error of an identity."""
+    return Interval(float(value), float(value), float(value))
+
+
+def mean_interval(values: ArrayLike) -> Interval:
+    """Student's interval for a mean. For a paired comparison, pass the differences.
+
+    >>> print(f"{mean_interval([1, 2, 3]):.2f}")
+    2.00 [−0.48, 4.48]
+    """
+    sample = _finite(values)
+    mean, half = (
+        float(sample.mean()),
+        float(stats.t.isf(_TAIL, len(sample) - 1) * stats.sem(sample)),
+    )
+    return Interval(mean, mean - half, mean + half)
+
+
+def ratio_interval(numerators: ArrayLike, denominators: ArrayLike) -> Interval:
+    """Student's interval for the geometric mean of paired ratios."""
+    logs = np.log(_finite(numerators)) - np.log(_finite(denominators))
+    return Interval(*np.exp(mean_interval(logs)).tolist())
+
+
+def median_interval(values: ArrayLike) -> Interval:
+    """The order-statistic interval for a median. Diverged runs may enter as infinity."""
+    sample = np.sort(_sample(values))
+    outside = int(stats.binom.ppf(_TAIL, len(sample), 0.5))
+    padded = [-np.inf, *sample.tolist(), np.inf]
+    return Interval(float(np.median(sample)), padded[outside], padded[-1 - outside])
+
+
+def share_interval(successes: ArrayLike) -> Interval:
+    """Wilson's interval for the share of true values."""
+    sample = _sample(successes)
+    bounds = stats.binomtest(int(sample.sum()), len(sample)).proportion_ci(method="wilson")
+    return Interval(float(sample.mean()), float(bounds.low), float(bounds.high))
+
+
+def across_sets(per_set: ArrayLike) -> Interval:
+    """The mean of one value per data set, with a percentile interval from resampling the sets."""
+    sample = _finite(per_set)
+    means = np.random.default_rng(0).choice(sample, (10_000, len(sample))).mean(axis=1)
+    return Interval(float(sample.mean()), *np.quantile(means, [_TAIL, 1 - _TAIL]).tolist())
+
+
+def central_range(values: ArrayLike) -> Interval:
+    """The median and the central 90 % of runs, against which one published run is judged."""
+    quantiles = np.quantile(_sample(values), [0.5, 0.05, 0.95], method="inverted_cdf")
+    return Interval(*quantiles.tolist())
+
+
+def mean_ranks(scores: pd.DataFrame) -> pd.Series:
+    """Each column's mean rank over the rows (data sets), best first. High scores rank first."""
+    _sample(scores.to_numpy().ravel())
+    return scores.rank(axis=1, ascending=False).mean().sort_values()
+
+
+def wilcoxon_holm(scores: pd.DataFrame) -> pd.DataFrame:
+    """Holm-adjusted p-values of Wilcoxon's signed-rank test, for each pair of columns."""
+    pairs = list(combinations(scores.columns, 2))
+    gaps = [_sample(scores[first] - scores[second]) for first, second in pairs]
+    raw = np.array([stats.wilcoxon(gap).pvalue if gap.any() else 1.0 for gap in gaps])
+    order = raw.argsort()
+    adjusted = np.minimum(np.maximum.accumulate(raw[order] * np.arange(len(raw), 0, -1)), 1.0)
+    table = pd.DataFrame(1.0, index=scores.columns, columns=scores.columns)
+    for index, p_value in zip(order, adjusted, strict=True):
+        first, second = pairs[index]
+        table.loc[first, second] = table.loc[second, first] = p_value
+    return table

@@ -1,0 +1,112 @@
+"""A trial is (experiment, model, data set, settings, seed), and gives one row."""
+
+import hashlib
+import json
+import statistics
+import time
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+Row = dict[str, Any]
+IDENTITY = ["model", "dataset", "settings", "seed"]
+
+
+def to_json(value: Any) -> str:
+    """One spelling for equal values, with numpy's numbers and arrays as plain ones."""
+    return json.dumps(value, sort_keys=True, default=lambda array: array.tolist())
+
+
+def digest(value: Any) -> str:
+    return hashlib.sha256(to_json(value).encode()).hexdigest()
+
+
+def seed_from(*names: Any) -> int:
+    """A seed that depends on these names alone, so not on order, process or worker count.
+
+    >>> seed_from("iris", 0) == seed_from("iris", 0) != seed_from("iris", 1)
+    True
+    """
+    return int(digest(names)[:7], 16)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One run of one model on one data set.
+
+    Attributes
+    ----------
+    seed : int
+        Which repeat this is: 0, 1, 2, …
+    settings : dict
+        The condition under test. Repeats of a condition share it.
+    tuned : dict
+        What an earlier search chose for this very repeat.
+    extended : bool
+        Take the row from the record, unless the run is extended.
+    chaotic : bool
+        Rounding can change the result, so the drift check compares it as one of a distribution.
+    """
+
+    model: str
+    dataset: str
+    seed: int
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    tuned: Mapping[str, Any] = field(default_factory=dict)
+    extended: bool = False
+    chaotic: bool = False
+
+    @property
+    def split_seed(self) -> int:
+        """The same for every model, which pairs them on the same data."""
+        return seed_from("split", self.dataset, self.seed)
+
+    @property
+    def model_seed(self) -> int:
+        """The same in every experiment and setting, which pairs a model's variants."""
+        return seed_from("model", self.model, self.dataset, self.seed)
+
+    def label(self) -> Row:
+        """The columns that say which trial a row belongs to."""
+        return {
+            "model": self.model,
+            "dataset": self.dataset,
+            "settings": to_json(self.settings),
+            "seed": int(self.seed),
+            "tuned": to_json(self.tuned),
+        }
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """See :meth:`Study.experiment`."""
+
+    name: str
+    measure: Callable[[Trial], Row]
+    trials: Callable[[], Iterable[Trial]]
+    worst: Mapping[str, Any]
+    tolerance: float | Mapping[str, float]
+    alone: bool
+
+    def attempt(self, trial: Trial) -> Row:
+        """The trial's measurements and status. A model's failure is a result."""
+        try:
+            measured = {"status": "ok", **self.measure(trial)}
+        except OSError:
+            raise  # missing data or a full disk says nothing about the model
+        except Exception as error:
+            measured = {"status": "failed", "error": f"{type(error).__name__}: {error}"}
+        if measured["status"] != "ok":
+            measured = {**self.worst, **measured}
+        return json.loads(to_json(measured))
+
+
+def median_seconds(job: Callable[[], object], repeats: int = 3) -> float:
+    """The median wall time of ``job``, after one call that warms it up."""
+    job()
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        job()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)
