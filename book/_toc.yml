@@ -1,0 +1,19 @@
+format: jb-book
+root: index
+parts:
+  - caption: Start here
+    chapters:
+      - file: quickstart
+      - file: verdicts
+  - caption: Replications
+    chapters:
+      - file: replications/ft_dselm/chapter
+  - caption: Reference
+    chapters:
+      - file: readout
+      - file: data
+      - file: commands
+      - file: api/index
+        sections:
+          - glob: api/*
+      - file: bibliography

@@ -1,0 +1,25 @@
+"""The ``randnets`` command. Each subcommand imports what it needs only when it runs."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+
+from randnets.cli import book, data, replicate
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="randnets", description="Replications of neural networks with random weights."
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for module in (replicate, book, data):
+        module.add_parser(commands)
+    args = parser.parse_args(arguments)
+    try:
+        return args.run(args)
+    except (OSError, ValueError, RuntimeError) as error:
+        print(f"randnets: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("\nrandnets: interrupted. Run the same command to resume.", file=sys.stderr)
+        return 130

@@ -1,0 +1,101 @@
+"""``randnets replicate``: rerun chapters, print their verdicts and build the book."""
+
+import argparse
+import json
+import os
+import shutil
+import sys
+import time
+from pathlib import Path
+
+from randnets._folders import cache_folder, checkout, content_folder
+from randnets.cli.book import add_out_option, build, staged_sources
+from randnets.cli.verdicts import as_text, chapters, paper_of, stored_verdicts
+
+GUIDE = "guide"
+
+
+def add_parser(commands: argparse._SubParsersAction) -> None:
+    parser = commands.add_parser("replicate", help="rerun the chapters and build the book")
+    parser.add_argument(
+        "papers",
+        nargs="*",
+        metavar="PAPER",
+        help=f"{', '.join(_notebooks_by_name(content_folder()))} (default: all)",
+    )
+    add_out_option(parser)
+    parser.add_argument(
+        "--extended",
+        action="store_true",
+        help="also recompute the slow searches and the experiments on downloaded data",
+    )
+    parser.add_argument(
+        "--update-record",
+        action="store_true",
+        help="write the results and notebook outputs back into the clone",
+    )
+    parser.set_defaults(run=run)
+
+
+def _notebooks_by_name(root: Path) -> dict[str, list[Path]]:
+    """Notebooks, relative to the staged book, by paper or sub-folder, and the guide's."""
+    names: dict[str, list[Path]] = {}
+    for notebook in chapters(root):
+        folder = notebook.parent.relative_to(root / "replications").as_posix()
+        for name in dict.fromkeys([paper_of(notebook, root), folder]):
+            names.setdefault(name, []).append(notebook.relative_to(root))
+    return names | {GUIDE: [Path(path.name) for path in sorted((root / "book").glob("*.ipynb"))]}
+
+
+def _chosen_notebooks(papers: list[str]) -> list[Path]:
+    available = _notebooks_by_name(content_folder())
+    for paper in papers:
+        if paper not in available:
+            raise ValueError(f"There is no paper {paper!r}. Choose from: {', '.join(available)}.")
+    return list(dict.fromkeys(path for name in papers or available for path in available[name]))
+
+
+def _kernel_variables(args: argparse.Namespace) -> dict[str, str]:
+    # A notebook runs in its own folder, where a relative path would mean something else.
+    folders = {name: os.environ.get(name) for name in ("RANDNETS_DATA", "RANDNETS_CACHE")}
+    return {
+        **{name: str(Path(folder).resolve()) for name, folder in folders.items() if folder},
+        "NUMBA_CACHE_DIR": str(cache_folder().resolve() / "numba"),
+        "RANDNETS_EXTENDED": str(int(args.extended)),
+        "RANDNETS_UPDATE_RECORD": str(int(args.update_record)),
+    }
+
+
+def _copy_back(notebook: Path, stage: Path, root: Path) -> None:
+    if notebook.parts[0] == "replications":
+        results = notebook.parent / "results"
+        shutil.copytree(stage / results, root / results, dirs_exist_ok=True)
+    else:
+        root = root / "book"
+    shutil.copyfile(stage / notebook, root / notebook)
+
+
+def run(args: argparse.Namespace) -> int:
+    notebooks, root = _chosen_notebooks(args.papers), checkout()
+    if args.update_record and root is None:
+        raise ValueError("--update-record needs a clone, installed with pip install -e.")
+    with staged_sources(args.out) as stage:
+        from randnets.cli.notebooks import execute
+
+        drift = []
+        for notebook in notebooks:
+            print(f"Running {notebook}", file=sys.stderr)
+            start = time.perf_counter()
+            drift += execute(stage / notebook, _kernel_variables(args))
+            print(f"Ran {notebook} in {time.perf_counter() - start:.0f} s", file=sys.stderr)
+            if args.update_record and root is not None:
+                _copy_back(notebook, stage, root)
+        rerun = [path for path in chapters(stage) if path.relative_to(stage) in notebooks]
+        verdicts = [verdict for path in rerun for verdict in stored_verdicts(path, stage)]
+        text = json.dumps(verdicts, indent=1, ensure_ascii=False)
+        (args.out / "verdicts.json").write_text(text + "\n", "utf-8")
+        print(as_text(verdicts))
+        build(stage, args.out)
+    if drift:
+        raise RuntimeError("\n".join(drift))
+    return 0
