@@ -1,6 +1,7 @@
 """The only place that solves Hβ = T."""
 
 from randnets.readout.fit import Readout, fit_arrays, fit_blocks, solve, update
+from randnets.readout.growth import GrowingReadout
 from randnets.readout.spectrum import Alpha, Spectrum
 from randnets.readout.summary import Block, FactorSummary, GramSummary, Summary, merge
 
@@ -9,6 +10,7 @@ __all__ = [
     "Block",
     "FactorSummary",
     "GramSummary",
+    "GrowingReadout",
     "Readout",
     "Spectrum",
     "Summary",
