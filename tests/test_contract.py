@@ -55,6 +55,7 @@ class Case:
 
 CASES = [
     Case("RandomLayer", {"n_hidden": 20}),
+    Case("ELMAutoencoder", {"n_hidden": 8}),
     Case("ELMClassifier", {"n_hidden": 30}),
     Case("ELMRegressor", {"n_hidden": 60}),
     Case("RVFLClassifier", {"n_hidden": 30}),

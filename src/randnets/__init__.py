@@ -9,6 +9,7 @@ __version__ = "0.1.0"
 # does not wait for scikit-learn or numba.
 _MODULES = {
     "baselines.pretrained": ["DBNClassifier", "SAEClassifier"],
+    "features.autoencoder": ["ELMAutoencoder"],
     "features.dense": ["RandomLayer"],
     "models.elm": ["ELMClassifier", "ELMRegressor", "RVFLClassifier", "RVFLRegressor"],
     "models.ft_dselm": ["FTDSELMClassifier"],
