@@ -53,6 +53,16 @@ class Case:
         return model.set_params(random_state=0) if "random_state" in model.get_params() else model
 
 
+FUZZY = {
+    "input_scaling": "minmax",
+    "latent_scaling": "minmax",
+    "n_latent": 3,
+    "node_tol": 1e9,
+    "scaling": {"scaling": "minmax", "n_latent": 3},
+    "span": (0, 1),
+    "unit_tol": 1e9,
+}
+
 CASES = [
     Case("RandomLayer", {"n_hidden": 20}),
     Case("ELMAutoencoder", {"n_hidden": 8}),
@@ -61,6 +71,11 @@ CASES = [
     Case("RVFLClassifier", {"n_hidden": 30}),
     Case("RVFLRegressor", {"n_hidden": 30}),
     Case("FTDSELMClassifier", {"n_hidden": 40, "depth": 2}, {"passes": "labels"}),
+    Case("FuzzyLayer", {"n_units": 4}, FUZZY),
+    Case("BLDFISClassifier", {"n_units": 5}, FUZZY),
+    Case("BLDFISRegressor", {"n_units": 8}, FUZZY),
+    Case("FARVFLClassifier", {"n_hidden": 5, "n_units": 3}, FUZZY),
+    Case("FARVFLRegressor", {"n_hidden": 5, "n_units": 3}, FUZZY),
     Case("DBNClassifier", {"hidden_layer_sizes": (12,), "epochs": 40}),
     Case("SAEClassifier", {"hidden_layer_sizes": (12,), "epochs": 40}),
 ]

@@ -11,8 +11,10 @@ _MODULES = {
     "baselines.pretrained": ["DBNClassifier", "SAEClassifier"],
     "features.autoencoder": ["ELMAutoencoder"],
     "features.dense": ["RandomLayer"],
+    "features.fuzzy": ["FuzzyLayer"],
     "models.elm": ["ELMClassifier", "ELMRegressor", "RVFLClassifier", "RVFLRegressor"],
     "models.ft_dselm": ["FTDSELMClassifier"],
+    "models.fuzzy": ["BLDFISClassifier", "BLDFISRegressor", "FARVFLClassifier", "FARVFLRegressor"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 __all__ = sorted(_HOMES)

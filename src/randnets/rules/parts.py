@@ -1,0 +1,158 @@
+"""One rule and its parts. Each knows its value and its words, so the two cannot part ways.
+
+``values`` has a row for each sample and a column for each variable of the rule base: the raw
+inputs, then any features derived from them. ``names`` names those columns.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, log_expit, logit
+
+from randnets._arrays import Array
+from randnets.features.fuzzy import any_of
+
+_WORDS = {
+    2: ["low", "high"],
+    3: ["low", "medium", "high"],
+    4: ["very low", "low", "high", "very high"],
+    5: ["very low", "low", "medium", "high", "very high"],
+}
+
+
+def set_labels(n_sets: int) -> list[str]:
+    """A name for each fuzzy set, from the lowest centre to the highest."""
+    return _WORDS.get(n_sets) or [f"level {k} of {n_sets}" for k in range(1, n_sets + 1)]
+
+
+def number(value: float, resolution: float = np.inf) -> str:
+    """Four digits, and more if it takes more to show a tenth of ``resolution``."""
+    digits = 4 if abs(value) < 100 * resolution else int(np.log10(abs(value) / resolution)) + 3
+    return f"{value:.{min(digits, 17)}g}".replace("-", "−")
+
+
+def interactive_or(log_degrees: Array, log_complements: Array) -> Array:
+    r"""The I-OR of memberships :math:`a_i` along the last axis.
+
+    .. math:: a_1 * \dots * a_m = \frac{\prod a_i}{\prod (1 - a_i) + \prod a_i}
+
+    It takes :math:`\log a_i` and :math:`\log (1 - a_i)`. The memberships themselves round to 0
+    and 1 when they saturate, and the quotient is then 0/0.
+
+    Examples
+    --------
+    >>> a = np.array([0.9, 0.25])
+    >>> float(interactive_or(np.log(a), np.log1p(-a)).round(9))
+    0.75
+    """
+    return expit(log_degrees.sum(axis=-1) - log_complements.sum(axis=-1))
+
+
+@dataclass(frozen=True)
+class ThresholdClause:
+    """The clause "x is above t", true to sigmoid(slope·(x − t)). A negative slope means below."""
+
+    variable: int
+    midpoint: float
+    slope: float
+
+    @property
+    def margin(self) -> float:
+        """How far from the midpoint the degree reaches 0.9, or 0.1."""
+        return float(logit(0.9)) / abs(self.slope)
+
+    def log_odds(self, values: Array) -> Array:
+        return self.slope * (values[:, self.variable] - self.midpoint)
+
+    def degree(self, values: Array) -> Array:
+        return expit(self.log_odds(values))
+
+    def words(self, names: Sequence[str]) -> str:
+        side, midpoint = "above" if self.slope > 0 else "below", number(self.midpoint, self.margin)
+        return f"{names[self.variable]} is {side} {midpoint} ± {number(self.margin)}"
+
+
+@dataclass(frozen=True, eq=False)
+class SetClause:
+    """The clause "x is low or high", where each label names a Gaussian set around its centre."""
+
+    variable: int
+    labels: tuple[str, ...]
+    centres: Array
+    width: float
+
+    def degree(self, values: Array) -> Array:
+        return any_of(values[:, self.variable], self.centres, self.width)
+
+    def words(self, names: Sequence[str]) -> str:
+        *others, last = self.labels
+        sets = f"{', '.join(others)} or {last}" if others else last
+        return f"{names[self.variable]} is {sets} (σ {number(self.width)})"
+
+
+@dataclass(frozen=True, eq=False)
+class Linear:
+    """``intercept + values[:, variables] @ slopes``, with a column for each output."""
+
+    intercept: Array
+    variables: Array
+    slopes: Array
+
+    def __call__(self, values: Array) -> Array:
+        return self.intercept + values[:, self.variables] @ self.slopes
+
+    def words(self, names: Sequence[str], spreads: Array, max_terms: int | None) -> list[str]:
+        """A formula for each output. The terms that vary most come first."""
+        formulas = []
+        for intercept, slopes in zip(self.intercept, self.slopes.T, strict=True):
+            order = np.argsort(-np.abs(slopes) * spreads[self.variables], kind="stable")
+            terms = [
+                f"{'−' if slopes[i] < 0 else '+'} {number(abs(slopes[i]))}·{names[variable]}"
+                for i, variable in zip(order[:max_terms], self.variables[order], strict=False)
+            ]
+            rest = [f"+ … ({len(order) - len(terms)} more)"] * (len(terms) < len(order))
+            formulas.append(" ".join([number(intercept), *terms, *rest]))
+        return formulas
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    """IF the clauses hold THEN add the consequent, in proportion to how well they hold.
+
+    Attributes
+    ----------
+    name : str
+        ``"base"``, ``"node 1"``, ``"unit 1"`` and so on.
+    clauses : tuple
+        A sigmoid node's thresholds, joined by I-OR, or a fuzzy unit's sets, joined by AND. A rule
+        without clauses always fires.
+    consequent : Linear
+    """
+
+    name: str
+    clauses: tuple[ThresholdClause, ...] | tuple[SetClause, ...]
+    consequent: Linear
+
+    @property
+    def connective(self) -> str:
+        return "I-OR" if self.clauses and isinstance(self.clauses[0], ThresholdClause) else "AND"
+
+    def strength(self, values: Array) -> Array:
+        """How strongly the rule fires for each sample, from 0 to 1."""
+        odds = [c.log_odds(values) for c in self.clauses if isinstance(c, ThresholdClause)]
+        if odds:
+            stacked = np.column_stack(odds)
+            return interactive_or(log_expit(stacked), log_expit(-stacked))
+        return np.prod([np.ones(len(values)), *(c.degree(values) for c in self.clauses)], axis=0)
+
+    def contribution(self, values: Array) -> Array:
+        """What the rule adds to each output, for each sample."""
+        return self.strength(values)[:, None] * self.consequent(values)
+
+    def premise(self, names: Sequence[str], max_terms: int | None = None) -> list[str]:
+        """The clauses in words, each but the first led by the connective."""
+        clauses = [clause.words(names) for clause in self.clauses[:max_terms]]
+        if len(clauses) < len(self.clauses):
+            clauses.append(f"… ({len(self.clauses) - len(clauses)} more)")
+        return clauses[:1] + [f"{self.connective} {words}" for words in clauses[1:]]

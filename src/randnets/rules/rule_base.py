@@ -1,0 +1,141 @@
+"""A model's rules together: evaluate them, explain one sample, and show them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.utils import check_array
+
+from randnets._arrays import Array, row_blocks
+from randnets.features.scaling import Scaler
+from randnets.rules import display
+from randnets.rules.parts import Linear, Rule
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_BRIEF = {"max_rules": 5, "max_terms": 5}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RuleBase:
+    r"""What ``model.rules()`` returns: a sequence of :class:`Rule` that needs the model no more.
+
+    .. math:: \text{score}(x) = \sum_r \text{strength}_r(x) \cdot \text{consequent}_r(x)
+
+    ``print`` gives every rule in full. A prompt or a notebook shows the first few of each kind.
+
+    Attributes
+    ----------
+    rules : tuple of Rule
+    names : tuple of str
+        The variables: the inputs, then any features derived from them.
+    outputs : tuple of str
+        What each score stands for.
+    derived : Linear or None
+        The derived features as a function of the inputs.
+    centres : dict
+        For the index of each variable that has fuzzy sets, their centres.
+    typical : Scaler
+        Each variable's typical value and spread.
+
+    Examples
+    --------
+    >>> from randnets import BLDFISClassifier
+    >>> model = BLDFISClassifier(2, random_state=0).fit([[1], [2], [8], [9]], list("aabb"))
+    >>> model.rules(["age"]).explain([3]).columns.tolist()
+    ['if', 'strength', 'b over a']
+    """
+
+    rules: tuple[Rule, ...]
+    names: tuple[str, ...]
+    outputs: tuple[str, ...]
+    derived: Linear | None
+    centres: Mapping[int, Array]
+    typical: Scaler
+    is_flat: bool
+
+    def __len__(self) -> int:
+        return len(self.rules)
+
+    def __iter__(self) -> Iterator[Rule]:
+        return iter(self.rules)
+
+    def __getitem__(self, index: int) -> Rule:
+        return self.rules[index]
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        """The names of the inputs."""
+        return self.names if self.derived is None else self.names[: len(self.derived.variables)]
+
+    def values(self, X: ArrayLike) -> Array:
+        """Every variable's value for each row of raw inputs."""
+        inputs = check_array(X, dtype=np.float64, input_name="X")
+        if inputs.shape[1] != len(self.inputs):
+            raise ValueError(f"X has {inputs.shape[1]} columns, not {len(self.inputs)}.")
+        columns = tuple(X.columns) if isinstance(X, pd.DataFrame) else ()
+        if any(isinstance(name, str) for name in columns) and columns != self.inputs:
+            raise ValueError(f"X has the columns {columns}, but the rules speak of {self.inputs}.")
+        return inputs if self.derived is None else np.hstack([inputs, self.derived(inputs)])
+
+    def evaluate(self, X: ArrayLike) -> Array:
+        """The sum of the rules: a classifier's ``decision_function``, a regressor's ``predict``."""
+        values = self.values(X)
+        scores = np.zeros((len(values), len(self.outputs)))
+        for rows in row_blocks(*values.shape):
+            block = np.asfortranarray(values[rows])
+            for rule in self:
+                scores[rows] += rule.contribution(block)
+        return scores[:, 0] if self.is_flat else scores
+
+    def explain(self, sample: ArrayLike, max_terms: int | None = 2) -> pd.DataFrame:
+        """Each rule's firing strength and contribution to each score, for one sample.
+
+        The contributions add up to the scores, and the largest come first. ``max_terms`` shortens
+        the premises.
+        """
+        if isinstance(sample, pd.Series):
+            sample = sample.to_frame().T
+        values = self.values(sample if np.ndim(sample) > 1 else np.reshape(sample, (1, -1)))
+        if len(values) != 1:
+            raise ValueError(f"explain takes one sample, not {len(values)}.")
+        parts = np.vstack([rule.contribution(values) for rule in self])
+        firing = {
+            "if": [" ".join(rule.premise(self.names, max_terms)) or "always" for rule in self],
+            "strength": [rule.strength(values)[0] for rule in self],
+        }
+        table = pd.concat([pd.DataFrame(firing), pd.DataFrame(parts, columns=self.outputs)], axis=1)
+        table.index = pd.Index([rule.name for rule in self])
+        return table.iloc[np.argsort(-np.abs(parts).max(axis=1), kind="stable")]
+
+    def to_text(self, max_rules: int | None = None, max_terms: int | None = None) -> str:
+        """The rules as plain text: at most so many of each kind, and so many terms of each."""
+        return display.as_text(self, max_rules, max_terms)
+
+    def to_html(self, max_rules: int | None = None, max_terms: int | None = None) -> str:
+        """The same as an HTML table."""
+        return display.as_html(self, max_rules, max_terms)
+
+    def plot_memberships(self, variables: Sequence[str] | None = None) -> "Figure":
+        """Plot the membership functions of the named variables. It needs matplotlib.
+
+        By default these are the first nine that have fuzzy sets.
+        """
+        try:
+            from randnets.rules.plot import plot_memberships
+        except ModuleNotFoundError as error:
+            raise ImportError("Plots need matplotlib: pip install matplotlib") from error
+        return plot_memberships(self, variables)
+
+    def __str__(self) -> str:
+        return self.to_text()
+
+    def __repr__(self) -> str:
+        return self.to_text(**_BRIEF)
+
+    def _repr_html_(self) -> str:
+        return self.to_html(**_BRIEF)
