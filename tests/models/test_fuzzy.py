@@ -49,14 +49,14 @@ def test_growing_equals_fitting_at_once(seed, n_hidden, weighted, **settings):
 
 @pytest.mark.parametrize("alpha", [0, 1e-3])
 def test_each_stage_stops_at_the_first_size_that_meets_its_tolerance(alpha):
-    settings = {"alpha": alpha, "random_state": 0}
-    model = FARVFLClassifier(50, 50, node_tol=0.14, unit_tol=0.11, **settings).fit(X, y)
+    settings = {"alpha": alpha, "n_latent": 2, "random_state": 0}
+    model = FARVFLClassifier(50, 50, node_tol=0.17, unit_tol=0.12, **settings).fit(X, y)
     S, L = model.n_hidden_, model.n_units_
     assert 1 < S < 50 and 1 < L < 50
     path = [(1, 1, 1), *((2, s, 1) for s in range(2, S + 1)), *((3, S, n) for n in range(2, L + 1))]
     assert [step[:3] for step in model.growth_] == path
     errors = [step.rmse for step in model.growth_]
-    assert errors[S - 1] <= 0.14 < errors[S - 2] and errors[-1] <= 0.11 < errors[-2]
+    assert errors[S - 1] <= 0.17 < errors[S - 2] and errors[-1] <= 0.12 < errors[-2]
     for step in model.growth_:
         refit = FARVFLClassifier(step.n_hidden, step.n_units, **settings).fit(X, y)
         scores = refit.decision_function(X)
