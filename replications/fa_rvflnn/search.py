@@ -89,9 +89,8 @@ class Search:
         for spread in LAMBDAS:
             grid = product(NODES, (0, *ALPHAS))
             rvfl += self.candidates(RVFL, [{"S": S, "lambda": spread, "alpha": a} for S, a in grid])
-        for M in LATENT:
-            if M == LATENT[0] or 2 * self.X.shape[1] > M:
-                bl += self.candidates(BL, [{"L": L, "M": M} for L in UNITS])
+        for M in [M for M in LATENT if 2 * self.X.shape[1] > M]:  # more would only be collinear
+            bl += self.candidates(BL, [{"L": L, "M": M} for L in UNITS])
         plain = [candidate for candidate in rvfl if not candidate.size["alpha"]]
         shared = {"lambda": best(plain).size["lambda"], "M": best(bl).size["M"]}
         fa = self.candidates(

@@ -1,6 +1,6 @@
 """Networks that are also fuzzy rule bases: BL-DFIS, and FA-RVFLNN, which adds an RVFL to it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
 from typing import NamedTuple
@@ -98,36 +98,32 @@ class RuleNetwork(Network):
         growing = GrowingReadout(targets, self.alpha, weight, self.fit_intercept)
         n_values = (len(X) if weight is None else weight.sum()) * targets.shape[1]
 
-        def note(stage: int, n_hidden: int, n_units: int) -> None:
+        def step(stage: int, n_hidden: int, n_units: int, columns: Array) -> None:
+            growing.add(columns)
             # Choosing a penalty at every step would cost more than the growth itself.
             error = growing.objective if self.alpha == "auto" else growing.error
             self.growth_.append(Step(stage, n_hidden, n_units, float(np.sqrt(error / n_values))))
 
-        def extend(stage: int, blocks: Iterable[Array], tolerance: float | None) -> Step:
-            waiting, last = iter(blocks), self.growth_[-1]
-            while (tolerance is None or last.rmse > tolerance) and (
-                block := next(waiting, None)
-            ) is not None:
-                growing.add(block)
-                note(stage, last.n_hidden + (stage == 2), last.n_units + (stage == 3))
-                last = self.growth_[-1]
-            return last
+        def short_of(tolerance: float | None) -> bool:
+            return tolerance is None or self.growth_[-1].rmse > tolerance
 
-        unit_columns = _one_by_one(units, len(units.widths_), X)
-        node_columns = iter(()) if nodes is None else _one_by_one(nodes, len(nodes.biases_), X)
-        growing.add(next(unit_columns))
-        first_unit = growing.n_columns
-        if nodes is not None:
-            growing.add(next(node_columns))  # with the direct links
-        note(1, int(nodes is not None), 1)
-        extend(2, (columns[:, -1:] for columns in node_columns), self.node_tol)
-        end_of_nodes = growing.n_columns
-        final = extend(3, unit_columns, self.unit_tol)
-        units.keep_units(np.arange(final.n_units))
-        if nodes is not None:
-            nodes.keep_units(np.arange(final.n_hidden))
+        first_unit, n_hidden, n_units = _alone(units, 0).map(X), 0, 1
+        if nodes is None:
+            step(1, 0, 1, first_unit)
+        else:
+            n_hidden = 1
+            step(1, 1, 1, np.hstack([first_unit, _alone(nodes, 0).map(X)]))  # and the direct links
+            while n_hidden < len(nodes.biases_) and short_of(self.node_tol):
+                step(2, n_hidden + 1, 1, _alone(nodes, n_hidden).map(X)[:, -1:])
+                n_hidden += 1
+            nodes.keep_units(np.arange(n_hidden))
+        ends = [first_unit.shape[1], growing.n_columns]
+        while n_units < len(units.widths_) and short_of(self.unit_tol):
+            step(3, n_hidden, n_units + 1, _alone(units, n_units).map(X))
+            n_units += 1
+        units.keep_units(np.arange(n_units))
         readout = growing.readout()
-        unit, links_and_nodes, more_units = np.split(readout.coef, [first_unit, end_of_nodes])
+        unit, links_and_nodes, more_units = np.split(readout.coef, ends)
         self.readout_ = replace(readout, coef=np.vstack([links_and_nodes, unit, more_units]))
 
     def _outputs(self, X: Array) -> Array:
@@ -161,12 +157,11 @@ class RuleNetwork(Network):
         )
 
 
-def _one_by_one(layer: RandomLayer | FuzzyLayer, count: int, X: Array) -> Iterator[Array]:
-    """The columns that a fitted layer would give if it had only one of its units, for each."""
-    for index in range(count):
-        single = copy(layer)
-        single.keep_units(np.array([index]))
-        yield single.map(X)
+def _alone(layer: RandomLayer | FuzzyLayer, index: int) -> RandomLayer | FuzzyLayer:
+    """A fitted layer with only one of its units."""
+    single = copy(layer)
+    single.keep_units(np.array([index]))
+    return single
 
 
 class BroadFuzzySystem(RuleNetwork):
