@@ -32,7 +32,7 @@ def differences(
     new, old = (rows.reindex(index=shared, columns=columns) for rows in (new, old))
     for key in shared[(new["status"] == "failed") != (old["status"] == "failed")]:
         yield f"{key}: {new.at[key, 'status']} now, {old.at[key, 'status']} in the record"
-        yield from new.reindex(index=[key], columns=["error"])["error"].dropna()
+        yield from new.reindex(index=[key], columns=["exception"])["exception"].dropna()
     for name in ["status", *columns.difference(TEXT_COLUMNS)]:
         if name.endswith(_MACHINE_DEPENDENT):
             continue

@@ -9,7 +9,7 @@ import pandas as pd
 
 from randnets.study.provenance import commit, machine
 
-TEXT_COLUMNS = ["model", "dataset", "settings", "tuned", "status", "error", "commit"]
+TEXT_COLUMNS = ["model", "dataset", "settings", "tuned", "status", "exception", "commit"]
 _DIGITS = "%.10g"
 
 

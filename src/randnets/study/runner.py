@@ -131,7 +131,7 @@ class Study:
         rows = pd.concat([part for part in (new, old) if len(part)]).sort_index()
         failed = rows[rows["status"] == "failed"]
         if len(failed):
-            first = failed["error"].iloc[0]
+            first = failed["exception"].iloc[0]
             print(f"{experiment.name}: {len(failed)} failed, as in {first}", file=sys.stderr)
         if os.environ.get("RANDNETS_UPDATE_RECORD") == "1":
             self.record.write(experiment.name, rows)

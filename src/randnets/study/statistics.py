@@ -46,17 +46,17 @@ def exact(value: float) -> Interval:
     return Interval(float(value), float(value), float(value))
 
 
-def mean_interval(values: ArrayLike) -> Interval:
+def mean_interval(values: ArrayLike, comparisons: int = 1) -> Interval:
     """Student's interval for a mean. For a paired comparison, pass the differences.
+
+    With several ``comparisons`` it widens, after Bonferroni, so that they hold together.
 
     >>> print(f"{mean_interval([1, 2, 3]):.2f}")
     2.00 [−0.48, 4.48]
     """
     sample = _finite(values)
-    mean, half = (
-        float(sample.mean()),
-        float(stats.t.isf(_TAIL, len(sample) - 1) * stats.sem(sample)),
-    )
+    mean = float(sample.mean())
+    half = float(stats.t.isf(_TAIL / comparisons, len(sample) - 1) * stats.sem(sample))
     return Interval(mean, mean - half, mean + half)
 
 

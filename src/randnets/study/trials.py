@@ -95,7 +95,7 @@ class Experiment:
         except OSError:
             raise  # missing data or a full disk says nothing about the model
         except Exception as error:
-            measured = {"status": "failed", "error": f"{type(error).__name__}: {error}"}
+            measured = {"status": "failed", "exception": f"{type(error).__name__}: {error}"}
         if measured["status"] != "ok":
             measured = {**self.worst, **measured}
         return json.loads(to_json(measured))
