@@ -1,0 +1,110 @@
+"""The chapter's tables."""
+
+import pandas as pd
+from evidence import PAIR, SAME_SIZE, Results, layers, per_set
+from experiments import DEPTH, FAIR_RIVALS, OTHER_READINGS, PAPER_RIVALS, SETS, SMALL, grid
+
+from randnets.datasets import catalogue
+from randnets.study.statistics import across_sets, mean_interval
+
+NAMED_BY_THE_PAPER = {"MON", "CHE", "NUR", "ONL", "RIN"}
+
+
+def data_sets(results: Results) -> pd.DataFrame:
+    entries = {entry.name: entry for entry in catalogue()}
+    majority = per_set(results.scores()["Majority"])
+    rows = {
+        code: {
+            "data set": entries[name].title,
+            "rows": entries[name].shape[0],
+            "features": entries[name].shape[1],
+            "classes": entries[name].n_classes,
+            "majority, %": majority[code],
+            "grid": "small" if code in SMALL else "large",
+            "chosen by": "the paper" if code in NAMED_BY_THE_PAPER else "us",
+        }
+        for code, name in SETS.items()
+    }
+    return pd.DataFrame.from_dict(rows, orient="index")
+
+
+def grids() -> pd.DataFrame:
+    def spell(model: str, dataset: str) -> str:
+        return "; ".join(
+            f"{name.replace('_', ' ')} {', '.join(map(str, values))}"
+            for name, values in grid(model, dataset).items()
+        )
+
+    groups = [("FT-DSELM",), PAPER_RIVALS[:2], PAPER_RIVALS[2:], FAIR_RIVALS[:2]]
+    groups += [(model,) for model in FAIR_RIVALS[2:]]
+    rows = {" / ".join(group): [spell(group[0], d) for d in ("MON", "MAG")] for group in groups}
+    return pd.DataFrame.from_dict(rows, orient="index", columns=["small sets", "large sets"])
+
+
+def accuracy(results: Results) -> pd.DataFrame:
+    scores = results.scores()[[*PAPER_RIVALS, "FT-DSELM"]]
+    means, deviations = per_set(scores), scores.groupby("dataset").std().loc[list(SETS)]
+    stars = means.eq(means.max(axis=1), axis=0).map(lambda best: "★ " * best)
+    return stars + means.map("{:.1f}".format) + deviations.map(" ± {:.1f}".format)
+
+
+def gains(results: Results) -> pd.DataFrame:
+    rows = results.rows["stacks"]
+    test = layers(rows)
+    return pd.DataFrame(
+        {
+            "median width": rows.groupby("dataset")["width"].median().round().astype(int),
+            "layer 1": per_set(test[1]),
+            "layer 6": per_set(test[DEPTH]),
+            "gain [95 % interval]": {
+                code: f"{mean_interval((test[DEPTH] - test[1])[code]):.2f}" for code in SETS
+            },
+        }
+    ).loc[list(SETS)]
+
+
+def stuck_rivals(results: Results) -> pd.Series:
+    """How many sets each deep rival ends within one point of guessing the majority class."""
+    means = per_set(results.scores())
+    return means.filter(regex="DBN|SAE").lt(means["Majority"] + 1, axis=0).sum()
+
+
+def other_readings(results: Results) -> pd.DataFrame:
+    ours = layers(results.rows["stacks"])[[1, DEPTH]].set_axis(["first", "test"], axis=1)
+    others = results.rows["readings"].set_index(["reading", *PAIR])[["first", "test"]].sort_index()
+    rows = {}
+    for name, scores in {"our reading": ours, **{r: others.loc[r] for r in OTHER_READINGS}}.items():
+        means = per_set(scores)
+        rows[name] = {
+            "layer 1": means["first"].mean(),
+            "layer 6": means["test"].mean(),
+            "gain from stacking": f"{across_sets(means['test'] - means['first']):.2f}",
+            "layer 6 against ours": f"{across_sets(means['test'] - per_set(ours)['test']):.2f}",
+        }
+    return pd.DataFrame.from_dict(rows, orient="index")
+
+
+def fair_fight(results: Results, measure: str = "test") -> pd.DataFrame:
+    means = per_set(results.scores(measure)).T
+    return means.assign(mean=means.mean(axis=1)).sort_values("mean", ascending=False)
+
+
+def dropout(results: Results) -> pd.DataFrame:
+    versions = {"with dropout": None, "without, same size": "kept", "without, all units": "drawn"}
+    means = {name: per_set(results.dropout(size)).mean() for name, size in versions.items()}
+    names = {
+        "units": "units per module",
+        "test": "test accuracy",
+        "gap": "train minus test",
+        "diversity": "disagreement",
+    }
+    return pd.DataFrame(means).T[list(names)].rename(columns=names)
+
+
+def contenders(results: Results) -> pd.DataFrame:
+    return per_set(results.scores())[["FT-DSELM", SAME_SIZE, "Default ELM", *FAIR_RIVALS]]
+
+
+def quoted(results: Results) -> dict[str, object]:
+    """The numbers that the prose quotes, besides the verdicts' own."""
+    return {"mon-width": results.rows["mon_layers"]["width"].iloc[0]}
