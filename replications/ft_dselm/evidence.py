@@ -20,7 +20,7 @@ def layers(rows: pd.DataFrame, column: str = "test_by_layer") -> pd.DataFrame:
 
 
 def per_set(values: pd.Series | pd.DataFrame) -> pd.Series | pd.DataFrame:
-    means = values.groupby("dataset").mean(skipna=False)
+    means = values.groupby("dataset").agg(pd.Series.mean, skipna=False)
     return means.loc[list(SETS)]
 
 
@@ -44,7 +44,11 @@ class Results:
     def seconds(self, condition: str) -> pd.Series:
         """Each set's median fit time among the timing trials that meet the condition."""
         rows = self.rows["timings"].query(condition)
-        return rows.groupby("dataset")["fit_seconds"].median(skipna=False).loc[list(SETS)]
+        return (
+            rows.groupby("dataset")["fit_seconds"]
+            .agg(pd.Series.median, skipna=False)
+            .loc[list(SETS)]
+        )
 
     def stack_seconds(self) -> pd.DataFrame:
         """By depth. A stack of one module is a single ELM."""
