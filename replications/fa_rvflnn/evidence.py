@@ -1,0 +1,75 @@
+"""From the trials' rows to an interval for each claim."""
+
+from dataclasses import dataclass
+
+import example
+import numpy as np
+import pandas as pd
+from experiments import DEFAULT, LEAN, RAW_RVFL, SCALED_RVFL, TREE
+from protocol import BL, FA, LARGE, RIDGE, RVFL, SETS, TABLE_1
+from scipy import stats
+
+from randnets.study import Interval
+from randnets.study.statistics import across_sets, exact
+
+
+@dataclass
+class Results:
+    rows: dict[str, pd.DataFrame]
+
+    def per_set(self, measure: str = "test", statistic: str = "mean") -> pd.DataFrame:
+        """Over the ten folds: a row for each data set and a column for each model."""
+        groups = self.rows["accuracy"].groupby(["dataset", "model"])[measure]
+        return groups.agg(statistic, skipna=False).unstack().loc[SETS]
+
+    def lead(self, model: str, rival: str, sets: list[str] = SETS) -> Interval:
+        scores = self.per_set().loc[sets]
+        return across_sets(scores[model] - scores[rival])
+
+    def ratio(self, measure: str, model: str, rival: str, sets: list[str] = SETS) -> Interval:
+        """The geometric mean over the sets."""
+        sizes = self.per_set(measure).loc[sets]
+        return Interval(*np.exp(across_sets(np.log(sizes[model] / sizes[rival]))).tolist())
+
+    def rules_against_rows(self) -> Interval:
+        rows = np.log([TABLE_1[name][1] for name in SETS])
+        rules = np.log(self.per_set("rules")[LEAN[BL]].to_numpy())
+
+        def slope(x: np.ndarray, y: np.ndarray) -> float:
+            return float(np.polyfit(x, y, 1)[0])
+
+        resampled = stats.bootstrap(
+            (rows, rules), slope, paired=True, method="percentile", n_resamples=4000, rng=0
+        )
+        return Interval(slope(rows, rules), *map(float, resampled.confidence_interval))
+
+
+def largest_gap(ours: np.ndarray, published: np.ndarray | float) -> Interval:
+    return exact(np.abs(ours - published).max())
+
+
+def gather(results: Results) -> dict[str, Interval]:
+    growth, lean = results.rows["growth"], (LEAN[FA], LEAN[BL], LARGE)
+    return {
+        "1": exact(results.rows["sigmoid_rules"]["gap"].max()),
+        "2a": largest_gap(example.node_outputs(), example.E),
+        "2b": largest_gap(example.contributions().sum(axis=0), example.OUTPUT),
+        "2c": largest_gap(example.thresholds() / example.THRESHOLDS, 1.0),
+        "2d": exact(len(set(example.rule_1()) ^ set(example.RULE_1))),
+        "2f": largest_gap(example.printed_rule_strengths(), example.E),
+        "3a": results.rules_against_rows(),
+        "3b": results.lead(FA, BL),
+        "3c": results.ratio("rules", *lean),
+        "3d": results.lead(*lean),
+        "3e": results.ratio("rules", FA, BL),
+        "4a": results.lead(FA, RVFL),
+        "4b": results.lead(FA, BL),
+        "4c": results.lead(FA, RIDGE),
+        "4d": results.ratio("rules", FA, RIDGE),
+        "5": exact((growth["gap"] / growth["rounding"]).fillna(np.inf).max()),
+        "F1": results.lead(FA, RAW_RVFL),
+        "F2": results.lead(FA, SCALED_RVFL),
+        "F3": results.lead(FA, TREE),
+        "F4": results.ratio("parameters", *lean),
+        "F5": results.lead(DEFAULT, FA),
+    }
