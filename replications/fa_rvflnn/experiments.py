@@ -47,6 +47,7 @@ FIXED_SIZE = {"S": 10, "L": 10, "M": 5, "lambda": 1 / 4}
 GROWN_SIZE = FIXED_SIZE | {"S": 30, "L": 20}
 READINGS: dict[str, dict[str, Any]] = {
     "as above": {},
+    "z not standardised": {"latent_scaling": None},
     "narrow sets (σ ≈ 0.25)": {"width": 0.25},
     "wide sets (σ ≈ 4)": {"width": 4.0},
     "inputs scaled to [0, 1]": {"scaling": "minmax"},

@@ -47,7 +47,7 @@ FOLDS = range(10)
 
 RVFL, RIDGE, BL, FA = MODELS = ("RVFLNN", "RVFLNN(C)", "BL-DFIS", "FA-RVFLNN")
 READ_OUT = {"alpha": 0, "fit_intercept": False}
-FUZZY = {"n_clauses": None, "span": (0, 1), "width": 1.35, "latent_scaling": None}
+FUZZY = {"n_clauses": None, "span": (0, 1), "width": 1.35, "latent_scaling": "standard"}
 
 
 @cache
