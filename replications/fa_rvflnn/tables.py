@@ -4,7 +4,17 @@ import example
 import numpy as np
 import pandas as pd
 from evidence import Results
-from experiments import DEFAULT, LEAN, MAJORITY, READINGS, SAME_SIZE, SMALL_BUNDLED, TREE
+from experiments import (
+    DEFAULT,
+    LEAN,
+    MAJORITY,
+    RAW_RVFL,
+    READINGS,
+    SAME_SIZE,
+    SCALED_RVFL,
+    SMALL_BUNDLED,
+    TREE,
+)
 from protocol import BL, BUNDLED, DOWNLOADED, FA, LARGE, MODELS, RIDGE, RVFL, SETS, TABLE_1
 from search import NODES
 
@@ -121,7 +131,10 @@ def quoted(results: Results) -> dict[str, str]:
     at_cap = chosen.loc[chosen["dataset"].isin(LARGE), f"{RVFL}: S"] == NODES[-1]
     slowest = milliseconds(results).max(axis=None)
     tree_wins = scores.index[scores[TREE] > scores[FA]]
+    leads = {"bl": BL, "rvfl": RVFL, "ridge": RIDGE, "raw": RAW_RVFL, "tree": TREE}
     return {
+        **{f"lead-{key}": f"{results.lead(FA, rival):.2f}" for key, rival in leads.items()},
+        "lag-default-rvfl": f"{results.lead(SCALED_RVFL, FA):.2f}",
         "saturated": f"{results.rows['sigmoid_rules']['saturated'].sum():,}",
         "growth-gap": f"{growth['gap'].max():.0e}",
         "growth-gap-median": f"{growth['gap'].median():.0e}",
@@ -131,7 +144,9 @@ def quoted(results: Results) -> dict[str, str]:
         "slowest": f"{slowest:.0f}",
         "reading-sets": str(len(SMALL_BUNDLED)),
         "tree-wins": ", ".join(tree_wins) or "no set",
-        "lead-bl-large": f"{results.lead(FA, BL, LARGE):.1f}",
+        "fa-mean": f"{scores[FA].mean():.1f}",
+        "default-mean": f"{scores[DEFAULT].mean():.1f}",
+        "default-rules": f"{results.ratio('rules', DEFAULT, FA).estimate:.1f}",
         "lead-ridge-large": f"{results.lead(FA, RIDGE, LARGE):.1f}",
         "lead-ridge-small": f"{results.lead(FA, RIDGE, SMALL):.1f}",
         "default-small": f"{results.lead(DEFAULT, FA, SMALL):.1f}",
