@@ -135,7 +135,7 @@ def quoted(results: Results) -> dict[str, str]:
     return {
         **{f"lead-{key}": f"{results.lead(FA, rival):.2f}" for key, rival in leads.items()},
         "lag-default-rvfl": f"{results.lead(SCALED_RVFL, FA):.2f}",
-        "saturated": f"{results.rows['sigmoid_rules']['saturated'].sum():,}",
+        "saturated": str(results.rows["sigmoid_rules"]["saturated"].sum()),
         "growth-gap": f"{growth['gap'].max():.0e}",
         "growth-gap-median": f"{growth['gap'].median():.0e}",
         "growth-gap-set": growth.at[growth["gap"].idxmax(), "dataset"],
