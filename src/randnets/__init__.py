@@ -10,8 +10,10 @@ __version__ = "0.1.0"
 _MODULES = {
     "baselines.pretrained": ["DBNClassifier", "SAEClassifier"],
     "features.dense": ["RandomLayer"],
+    "features.expansion": ["BasisExpansion"],
     "models.elm": ["ELMClassifier", "ELMRegressor", "RVFLClassifier", "RVFLRegressor"],
     "models.ft_dselm": ["FTDSELMClassifier"],
+    "process.network": ["ProcessNetworkClassifier", "ProcessNetworkRegressor"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 __all__ = sorted(_HOMES)

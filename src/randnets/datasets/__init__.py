@@ -5,6 +5,7 @@ from randnets.datasets._files import DataError, data_folder, fetch, is_present
 from randnets.datasets._loading import Dataset, load
 from randnets.datasets._markdown import catalogue_markdown
 from randnets.datasets.tables import make_monks, make_ringnorm
+from randnets.datasets.waveforms import make_waveforms
 
 __all__ = [
     "DataError",
@@ -19,4 +20,5 @@ __all__ = [
     "load",
     "make_monks",
     "make_ringnorm",
+    "make_waveforms",
 ]

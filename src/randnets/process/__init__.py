@@ -1,0 +1,1 @@
+"""Process neural networks: weights that are functions of time, and their training."""
