@@ -19,6 +19,7 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import check_estimator
 
 import randnets as rn
+from tests.process import curve_cases
 
 
 def table(model):
@@ -62,6 +63,9 @@ CASES = [
     Case("FTDSELMClassifier", {"n_hidden": 40, "depth": 2}, {"passes": "labels"}),
     Case("DBNClassifier", {"hidden_layer_sizes": (12,), "epochs": 40}),
     Case("SAEClassifier", {"hidden_layer_sizes": (12,), "epochs": 40}),
+    Case("BasisExpansion", {}, **curve_cases.EXPANSION),
+    Case("ProcessNetworkClassifier", {"n_hidden": 3}, **curve_cases.NETWORK),
+    Case("ProcessNetworkRegressor", {"n_hidden": 3}, **curve_cases.NETWORK),
 ]
 
 # Parameters not listed here are changed by their type: a flag flips, a number shrinks or grows.

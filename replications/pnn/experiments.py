@@ -206,7 +206,7 @@ def sensitivity(trial: Trial) -> dict[str, Any]:
 def timing_trials() -> Iterator[Trial]:
     """Run by run, so that a change in the machine's load falls on all algorithms alike."""
     for seed in RUNS:
-        yield from runs_of(TIMED, NETWORKS, [seed])
+        yield from runs_of(TIMED, NETWORKS if seed in VARIED_RUNS else [LITERAL], [seed])
 
 
 @study.experiment(timing_trials, alone=True)
@@ -339,7 +339,7 @@ def fair_timings(trial: Trial) -> dict[str, float]:
 
 
 def size_trials() -> Iterator[Trial]:
-    return (Trial(DEFAULT, WAVEFORMS, 0, {"curves": n}) for n in (500, 1500, 5000, 15000))
+    return (Trial(DEFAULT, WAVEFORMS, 0, {"curves": n}) for n in (500, 1500, 5000))
 
 
 @study.experiment(size_trials, alone=True)

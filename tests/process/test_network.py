@@ -1,0 +1,162 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import expit
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.pipeline import make_pipeline
+
+from randnets import (
+    BasisExpansion,
+    ELMClassifier,
+    ProcessNetworkClassifier,
+    ProcessNetworkRegressor,
+)
+from randnets.datasets import load, make_waveforms
+from randnets.process.objective import GAINS, Point, Problem
+from randnets.process.steps import GradientDescent, Newton, newton_direction
+
+pytestmark = pytest.mark.filterwarnings("error")
+SOLVERS = ["lbfgs", "lm", "gradient", "newton", "hybrid"]
+X, Y = make_waveforms(40, random_state=0)
+PAPER = {
+    "basis": "walsh",
+    "n_hidden": 1,
+    "solver": "hybrid",
+    "activation": "sigmoid",
+    "fit_intercept": False,
+    "scaling": None,
+    "weight_decay": 0,
+    "init": "uniform",
+    "target_error": 0.05,
+    "learning_rate": 0.1,
+    "switch_rule": "absolute",
+    "random_state": 0,
+}
+
+
+def random_point(activation="tanh", intercept=True, decay=0.3, n_curves=7):
+    stream = np.random.default_rng(0)
+    inputs = np.column_stack([stream.normal(size=(n_curves, 4)), np.ones(n_curves)])
+    size = 3 * 5 + 2 * (3 + intercept)
+    targets, weight = stream.normal(size=(n_curves, 2)), stream.random(n_curves)
+    problem = Problem(inputs, targets, weight, decay * (np.arange(size) % 2), 3, GAINS[activation])
+    return Point(problem, stream.normal(size=size) / 2)
+
+
+@pytest.mark.parametrize("activation", GAINS)
+@pytest.mark.parametrize("intercept", [False, True])
+def test_error_gradient_and_jacobian(activation, intercept):
+    point = random_point(activation, intercept)
+    problem, parameters = point.problem, point.parameters
+    neurons, outputs = problem.layers(parameters)
+    hidden = {"tanh": np.tanh, "sigmoid": expit}[activation](problem.inputs @ neurons.T)
+    misfit = hidden @ outputs[:, :3].T + intercept * outputs[:, -1] - problem.targets
+    error = problem.weight @ (misfit**2).sum(axis=1) + problem.penalty @ parameters**2
+    assert_allclose([point.error, (point.residuals() ** 2).sum()], error)
+    nudges = 1e-6 * np.eye(len(parameters))
+    pairs = [(Point(problem, parameters + h), Point(problem, parameters - h)) for h in nudges]
+    gradient = [(up.error - down.error) / 2e-6 for up, down in pairs]
+    jacobian = [(up.residuals() - down.residuals()) / 2e-6 for up, down in pairs]
+    assert_allclose(point.gradient, gradient, atol=1e-7)
+    assert_allclose(point.jacobian().T, jacobian, atol=1e-8)
+
+
+@pytest.mark.parametrize("n_curves", [3, 60])
+def test_newtons_step_is_the_pseudo_inverse(n_curves):
+    point = random_point(decay=0.0, n_curves=n_curves)
+    expected = np.linalg.pinv(point.jacobian()) @ point.residuals()
+    assert_allclose(newton_direction(point), expected, atol=1e-8)
+    moved, _ = Newton(damped=False)(point, range(1), 0.0)
+    assert_allclose(moved.parameters, point.parameters - expected, atol=1e-8)
+
+
+def test_descent_follows_its_equation():
+    start = point = random_point()
+    for k in range(5, 12):
+        point = Point(start.problem, point.parameters - 0.02 / (1 + 0.1 * k) * point.gradient)
+    end, errors = GradientDescent(0.02, 0.1)(start, range(5, 12), 0.0)
+    assert_allclose(end.parameters, point.parameters)
+    assert_allclose(errors[-1], point.error)
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+def test_solvers_descend_to_the_same_minimum(solver):
+    settings = {"n_basis": 5, "n_hidden": 1, "tol": 1e-9, "max_iter": 10**5, "random_state": 0}
+    model = ProcessNetworkRegressor(solver=solver, **settings).fit(X, Y)
+    assert model.converged_
+    assert len(model.error_history_) == model.n_iter_ + 1
+    assert (np.diff(model.error_history_) <= 1e-12).all()
+    assert_allclose(
+        model.predict(X), ProcessNetworkRegressor(**settings).fit(X, Y).predict(X), atol=1e-3
+    )
+
+
+@pytest.mark.parametrize("rule", ["absolute", "relative"])
+def test_the_hybrid_switches_exactly_when_progress_is_slow(rule):
+    model = ProcessNetworkRegressor(**PAPER | {"switch_rule": rule}).fit(X, Y / 2)
+    errors, checks = model.error_history_, np.arange(30, model.n_iter_, 30)
+    falls = (errors[checks - 30] - errors[checks]) / (errors[checks - 30] if rule[0] == "r" else 1)
+    assert len(model.switches_)
+    assert_array_equal(model.switches_, checks[falls < 0.05])
+    assert errors[-1] < 0.05 <= errors[:-1].min()
+    assert_allclose(errors[-1], ((model.predict(X) - Y / 2) ** 2).sum())
+    assert model.weights_.size + model.thresholds_.size + model.output_weights_.size == 34
+
+
+def test_levenberg_marquardt_takes_more_unknowns_than_equations():
+    model = ProcessNetworkRegressor(**PAPER | {"solver": "lm", "n_hidden": 3}).fit(X, Y / 2)
+    assert ((model.predict(X) - Y / 2) ** 2).sum() < 0.05
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        *[({"solver": solver, "max_iter": 2}, "Raise max_iter") for solver in SOLVERS],
+        ({"solver": "gradient", "learning_rate": 1e6, "weight_decay": 1}, "diverged"),
+        ({"solver": "lbfgs", "n_basis": 1}, "stuck"),
+        ({"damped": False, "switch_threshold": 1.0, "target_error": None}, "diverged"),
+    ],
+)
+def test_failure_is_reported(changes, cause):
+    with pytest.warns(ConvergenceWarning, match=cause):
+        model = ProcessNetworkRegressor(**PAPER | changes).fit(X, Y / 2)
+    assert not model.converged_
+    assert np.isfinite(model.predict(X)).all()
+
+
+@pytest.mark.parametrize("scaling", ["channel", "standard", None])
+def test_weight_functions_give_the_predictions(scaling):
+    t = np.linspace(0, 1, 4001)
+    amplitudes = np.random.default_rng(0).normal(size=(30, 1, 2))
+    curves = [1, 5] * (1 + amplitudes * np.column_stack([np.sin(5 * t), t**2]))
+    model = ProcessNetworkRegressor("legendre", 4, 3, scaling=scaling, random_state=0)
+    model.fit(curves, amplitudes[:, 0] ** 2)
+    integrands = np.einsum("jti,kti->kjt", model.weight_functions(t), curves)
+    hidden = np.tanh(np.trapezoid(integrands, t) - model.thresholds_)
+    expected = hidden @ model.output_weights_ + model.intercept_
+    assert_allclose(model.predict(curves), expected, atol=1e-3)
+
+
+def test_a_weight_of_two_is_a_repeated_curve():
+    counts = np.arange(40) % 3
+    model = ProcessNetworkRegressor(n_hidden=2, tolerance=0.05, interval=5, random_state=0)
+    weighted = model.fit(X, Y, counts).predict(X)
+    repeated = model.fit(X.repeat(counts, axis=0), Y.repeat(counts)).predict(X)
+    assert_allclose(weighted, repeated, atol=1e-5)
+
+
+@pytest.mark.parametrize("n_hidden", [1, 8])
+def test_curves_of_different_lengths(n_hidden):
+    parts = [make_waveforms(30, length, random_state=length) for length in (50, 77, 200)]
+    curves, labels = [curve for part, _ in parts for curve in part], np.tile(parts[0][1], 3)
+    model = ProcessNetworkClassifier(n_hidden=n_hidden, random_state=0).fit(curves, labels)
+    assert model.score(X, Y) > 0.95
+
+
+@pytest.mark.parametrize(("name", "floor"), [("gunpoint", 0.85), ("italy_power_demand", 0.93)])
+def test_defaults_generalise_on_real_curves(name, floor):
+    data = load(name)
+    cut = data.train_rows
+    random_weights = make_pipeline(BasisExpansion(n_basis=12), ELMClassifier(random_state=0))
+    for model in (ProcessNetworkClassifier(random_state=0), random_weights):
+        assert model.fit(data.X[:cut], data.y[:cut]).score(data.X[cut:], data.y[cut:]) > floor
