@@ -114,7 +114,7 @@ def test_levenberg_marquardt_takes_more_unknowns_than_equations():
         *[({"solver": solver, "max_iter": 2}, "Raise max_iter") for solver in SOLVERS],
         ({"solver": "gradient", "learning_rate": 1e6, "weight_decay": 1}, "diverged"),
         ({"solver": "lbfgs", "n_basis": 1}, "stuck"),
-        ({"damped": False, "switch_threshold": 1.0, "target_error": None}, "diverged"),
+        ({"damped": False, "switch_threshold": 1e3}, "diverged"),
     ],
 )
 def test_failure_is_reported(changes, cause):
@@ -157,6 +157,6 @@ def test_curves_of_different_lengths(n_hidden):
 def test_defaults_generalise_on_real_curves(name, floor):
     data = load(name)
     cut = data.train_rows
-    random_weights = make_pipeline(BasisExpansion(n_basis=12), ELMClassifier(random_state=0))
+    random_weights = make_pipeline(BasisExpansion(), ELMClassifier(scaling=None, random_state=0))
     for model in (ProcessNetworkClassifier(random_state=0), random_weights):
         assert model.fit(data.X[:cut], data.y[:cut]).score(data.X[cut:], data.y[cut:]) > floor

@@ -24,6 +24,7 @@ from randnets.process.steps import GradientDescent, Newton
 
 _SCIPY_SOLVERS = {"lbfgs": lbfgs, "lm": levenberg_marquardt}
 _SOLVERS = (*_SCIPY_SOLVERS, "gradient", "newton", "hybrid")
+_NEGLIGIBLE = 1e-11
 
 
 class ProcessNetwork(Network):
@@ -125,11 +126,16 @@ class ProcessNetwork(Network):
 
     def _input_scaler(self, coefficients: Array, n_basis: int, weight: Array) -> Scaler:
         scaler = fit_scaler(coefficients, self.scaling and "standard", weight)
-        if self.scaling != "channel":
+        if self.scaling is None:
             return scaler
         variances = np.average((coefficients - scaler.offset) ** 2, axis=0, weights=weight)
-        spread = np.sqrt(variances.reshape(-1, n_basis).mean(axis=1))
-        return Scaler(scaler.offset, np.where(spread > 0, spread, 1.0).repeat(n_basis))
+        variances, means = variances.reshape(-1, n_basis), scaler.offset.reshape(-1, n_basis)
+        size = np.sqrt((variances + means**2).sum(axis=1, keepdims=True))
+        if self.scaling == "channel":
+            variances[:] = variances.mean(axis=1, keepdims=True)
+        # A coefficient that is zero in theory holds rounding noise, which must not be blown up.
+        spread = np.where(np.sqrt(variances) > _NEGLIGIBLE * size, np.sqrt(variances), size)
+        return Scaler(scaler.offset, np.where(spread > 0, spread, 1.0).ravel())
 
     def _start(self, coefficients: Array, targets: Array, weight: Array) -> Point:
         n_curves, n_inputs = coefficients.shape
@@ -173,7 +179,7 @@ class ProcessNetwork(Network):
 
     def _complaint(self, run: Run) -> str:
         lowest, last = min(run.errors), run.errors[-1]
-        if run.diverged or last > 2 * lowest:
+        if run.diverged or last > (1 + self.tol) * lowest:
             cause, remedy = "diverged", 'Use learning_rate="auto" and damped=True'
         elif run.n_iter >= self.max_iter:
             cause, remedy = "did not converge", "Raise max_iter, or try another solver"
