@@ -157,6 +157,15 @@ def test_curves_of_different_lengths(n_hidden):
 def test_defaults_generalise_on_real_curves(name, floor):
     data = load(name)
     cut = data.train_rows
-    random_weights = make_pipeline(BasisExpansion(), ELMClassifier(scaling=None, random_state=0))
-    for model in (ProcessNetworkClassifier(random_state=0), random_weights):
-        assert model.fit(data.X[:cut], data.y[:cut]).score(data.X[cut:], data.y[cut:]) > floor
+    model = ProcessNetworkClassifier(random_state=0).fit(data.X[:cut], data.y[:cut])
+    assert model.score(data.X[cut:], data.y[cut:]) > floor
+
+
+def test_an_elm_on_coefficients_is_a_process_network_with_random_weight_functions():
+    t = np.linspace(0, 1, 4001)
+    curves = np.sin(np.outer(1 + Y + np.arange(40) / 80, t))
+    model = make_pipeline(BasisExpansion("fourier", 5), ELMClassifier(9, scaling=None))
+    expansion, elm = model.set_params(elmclassifier__random_state=0).fit(curves, Y)
+    functions = expansion.reconstruct(elm.features_.weights_.T, t)[..., 0]
+    hidden = np.tanh(np.trapezoid(curves[:, None] * functions, t) + elm.features_.biases_)
+    assert_allclose(elm.features_.transform(expansion.transform(curves)), hidden, atol=1e-6)

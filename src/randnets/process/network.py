@@ -1,7 +1,6 @@
 """Process neural networks as scikit-learn estimators."""
 
 import warnings
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -179,7 +178,7 @@ class ProcessNetwork(Network):
 
     def _complaint(self, run: Run) -> str:
         lowest, last = min(run.errors), run.errors[-1]
-        if run.diverged or last > (1 + self.tol) * lowest:
+        if run.diverged or last > 2 * lowest:
             cause, remedy = "diverged", 'Use learning_rate="auto" and damped=True'
         elif run.n_iter >= self.max_iter:
             cause, remedy = "did not converge", "Raise max_iter, or try another solver"
@@ -300,9 +299,11 @@ class ProcessNetworkClassifier(Classifier, ProcessNetwork):
     """
 
     def _fit(self, X: Curves, targets: Array, weight: Array | None) -> None:
-        on_a_line = self.n_hidden == 1 and self._label_dtype is None
-        self._levels: Any = np.linspace(0, 1, targets.shape[1]) if on_a_line else None
-        super()._fit(X, targets @ self._levels[:, None] if on_a_line else targets, weight)
+        self._levels: Array | None = None
+        if self.n_hidden == 1 and self._label_dtype is None:
+            self._levels = np.linspace(0, 1, targets.shape[1])
+            targets = targets @ self._levels[:, None]
+        super()._fit(X, targets, weight)
 
     def _outputs(self, X: Curves) -> Array:
         outputs = super()._outputs(X)

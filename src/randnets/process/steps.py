@@ -92,7 +92,8 @@ class Newton:
         self.damped = damped
 
     def __call__(self, start: Point, iterations: range, target: float) -> tuple[Point, list[float]]:
-        point, errors, halvings = start, [], 0
+        point, halvings = start, 0
+        errors: list[float] = []
         for _ in iterations:
             moved, halvings = self._step(point, max(halvings - 2, 0))
             if not np.isfinite(moved.error):

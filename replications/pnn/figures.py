@@ -1,0 +1,107 @@
+"""The chapter's figures."""
+
+from itertools import product
+
+import numpy as np
+from evidence import Results
+from experiments import (
+    ALGORITHMS,
+    DAMPED,
+    EPSILON,
+    HYBRID,
+    LBFGS,
+    LITERAL,
+    LM,
+    MAX_ITER,
+    NETWORKS,
+    WALSH,
+    run_of,
+    trained,
+)
+from matplotlib import pyplot as plt
+
+from randnets import BasisExpansion
+from randnets.datasets import make_waveforms
+from randnets.study.figures import BLUE, COLOURS, GREEN, GREY, ORANGE, WIDTH, canvas, link, node
+
+COLOUR = dict(zip(ALGORITHMS, [COLOURS[index] for index in (0, 5, 1, 2, 7, 6, 4, 3)], strict=True))
+FINE = np.linspace(0, 1, 1025)
+
+
+def network() -> None:
+    axes = canvas(10, 3.8)
+
+    def column(x: float, title: str, labels: list[str], colour: str, shape: str) -> list:
+        axes.text(x, 3.55, title, ha="center")
+        heights = 1.7 + 1.1 * ((len(labels) - 1) / 2 - np.arange(len(labels)))
+        if len(labels) > 1:
+            axes.text(x, heights[-1] + 0.55, "⋮", ha="center", va="center")
+        return [node(axes, (x, y), t, colour, shape) for y, t in zip(heights, labels, strict=True)]
+
+    layers = [
+        column(0.8, "input curves", ["$x_1(t)$", "$x_n(t)$"], GREY, "round"),
+        column(3.4, "basis nodes", [rf"$\int b_{i}\,x_i\,dt$" for i in "12L"], GREEN, "round"),
+        column(6.4, "process neurons", [r"$\Sigma, f$"] * 2, BLUE, "circle"),
+        column(9.0, "output", ["$y$"], ORANGE, "circle"),
+    ]
+    for index in range(3):
+        for start, end in product(layers[index], layers[index + 1]):
+            link(axes, start, end, trained=index > 0)
+    axes.text(5.1, 0.3, "$w_{ijl}$", ha="center")
+    axes.text(7.8, 0.9, "$v_j$", ha="center")
+
+
+def signals() -> None:
+    X, y = make_waveforms(random_state=0)
+    times = np.linspace(0, 1, X.shape[1])
+    expansion = BasisExpansion("walsh", 32).fit(X)
+    fitted = expansion.reconstruct(expansion.transform(X), FINE)[..., 0]
+    _, grid = plt.subplots(2, 3, figsize=(WIDTH, 4), sharex=True, sharey=True)
+    for label, (top, bottom) in enumerate(grid.T):
+        top.plot(times, X[y == label].T, color=COLOURS[label], linewidth=0.5, alpha=0.5)
+        top.set_title(f"Class {label + 1}")
+        bottom.plot(times, X[label], ".", color=GREY, markersize=2.5)
+        bottom.plot(FINE, fitted[label], color=COLOURS[label], linewidth=1.2)
+        bottom.set_xlabel("$t$")
+    grid[0, 0].set_ylabel("all 20 signals")
+    grid[1, 0].set_ylabel("one, and its Walsh fit")
+
+
+def convergence() -> None:
+    figure, row = plt.subplots(1, 3, figsize=(WIDTH, 3.4), sharey=True)
+    for seed, axes in enumerate(row):
+        for name in (HYBRID, DAMPED, WALSH):
+            model = trained(run_of(name, LITERAL, seed))
+            errors, switches = np.minimum(model.error_history_, 1e3), model.switches_
+            axes.plot(errors, color=COLOUR[name], linewidth=1.2, label=name)
+            for marker, at in (("v", switches[::2]), ("o", switches[1::2])):
+                axes.plot(at, errors[at], marker, color=COLOUR[name], markersize=3.5)
+        axes.plot([], "v", color=GREY, label="to Newton")
+        axes.plot([], "o", color=GREY, label="to descent")
+        axes.axhline(EPSILON, color=GREY, linestyle="--", linewidth=0.8, label="ε")
+        axes.set(title=f"Run {seed + 1}", xlabel="iteration", yscale="log", ylim=(3e-3, 1.3e3))
+    row[0].set_ylabel("training error $E$")
+    figure.legend(*row[0].get_legend_handles_labels(), loc="outside lower center", ncols=6)
+
+
+def shares(results: Results) -> None:
+    figure, row = plt.subplots(1, 2, figsize=(WIDTH, 3.6), sharey=True)
+    budgets = np.arange(1, MAX_ITER)
+    for reading, axes in zip(NETWORKS, row, strict=True):
+        iterations = results.runs("iterations", reading)
+        for name, colour in COLOUR.items():
+            share = 100 * (iterations[name].to_numpy()[:, None] <= budgets).mean(axis=0)
+            style = "--" if "Newton" in name else "-"
+            axes.step(budgets, share, style, where="post", color=colour, label=name)
+        axes.set(title=reading, xlabel="iterations", xscale="log")
+    row[0].set_ylabel("runs that have reached ε, %")
+    figure.legend(*row[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
+
+
+def weight_functions() -> None:
+    _, row = plt.subplots(1, 4, figsize=(WIDTH, 2.5))
+    for name, axes in zip((WALSH, DAMPED, LM, LBFGS), row, strict=True):
+        function = trained(run_of(name, LITERAL, 0)).weight_functions(FINE)[0, :, 0]
+        axes.plot(FINE, function, color=COLOUR[name], linewidth=1.2)
+        axes.set(title=name, xlabel="$t$")
+    row[0].set_ylabel("$w(t)$")
