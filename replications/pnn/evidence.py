@@ -53,7 +53,7 @@ def on_the_hybrid(results: Results, hybrid: str, reading: str) -> dict[str, Inte
     """The paper's claims, for one version of the hybrid on one network."""
     newton = DAMPED_NEWTON if hybrid == DAMPED else NEWTON
     iterations, test = results.runs("iterations", reading), results.runs("test", reading)
-    errors = results.runs("training_error", reading)
+    errors = 10 ** results.runs("log_error", reading)
     floored = errors.clip(lower=EPSILON)
 
     def fits_better(rival: str) -> Interval:

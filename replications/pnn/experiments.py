@@ -94,9 +94,9 @@ ASSUMPTIONS = {
 }
 READINGS: dict[str, dict[str, Any]] = NETWORKS | SWITCHING | ASSUMPTIONS
 
-WORST = {"iterations": MAX_ITER, "training_error": np.inf, "test": 0.0}
+WORST = {"iterations": MAX_ITER, "log_error": np.inf, "test": 0.0}
 # Long runs amplify rounding, so their medians are compared, with this much room.
-TOLERANCE = {"iterations": 30, "training_error": 0.01, "test": 5.0, "switches": 1}
+TOLERANCE = {"iterations": 30, "log_error": 0.1, "test": 5.0, "switches": 1}
 
 
 # The paper's experiment
@@ -142,7 +142,7 @@ def train_and_test(trial: Trial) -> dict[str, Any]:
     nearest = np.abs(model.predict(X_test)[:, None] - codes(trial)).argmin(axis=1)
     return {
         "iterations": model.n_iter_ if model.converged_ else MAX_ITER,
-        "training_error": error,
+        "log_error": np.log10(error),
         "test": 100 * np.mean(nearest == y_test),
         "switches": len(model.switches_),
     }

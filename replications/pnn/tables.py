@@ -85,7 +85,7 @@ def training(results: Results, reading: str = LITERAL, runs: range = RUNS) -> pd
             "reach ε, %": (100 * (of("iterations") < MAX_ITER).mean()).round().astype(int),
             "iterations": of("iterations").median().round().astype(int),
             "time, ms": 1e3 * of("fit_seconds").median(),
-            "final E": of("training_error").median().map("{:.3f}".format),
+            "final E": (10 ** of("log_error")).median().map("{:.3f}".format),
             "recognised, %": of("test").mean(),
             "switches": of("switches").mean()[[HYBRID, DAMPED]],
         }

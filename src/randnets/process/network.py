@@ -178,7 +178,7 @@ class ProcessNetwork(Network):
 
     def _complaint(self, run: Run) -> str:
         lowest, last = min(run.errors), run.errors[-1]
-        if run.diverged or last > 2 * lowest:
+        if last > lowest and max(run.errors[run.errors.index(lowest) :]) > 2 * lowest:
             cause, remedy = "diverged", 'Use learning_rate="auto" and damped=True'
         elif run.n_iter >= self.max_iter:
             cause, remedy = "did not converge", "Raise max_iter, or try another solver"
@@ -257,7 +257,7 @@ class ProcessNetworkRegressor(Regressor, ProcessNetwork):
 
     Attributes
     ----------
-    error_history_ : ndarray of shape (n_iter_ + 1,)
+    error_history_ : ndarray
         :math:`E` at the start and after each iteration.
     switches_ : ndarray of int
         The iterations after which the hybrid changed method. It starts with gradient descent.
