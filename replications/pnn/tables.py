@@ -202,6 +202,7 @@ def quoted(results: Results) -> dict[str, str]:
         "fit-16": f"{fits().at['Walsh', '16 terms']:.3f}",
         "step": f"{best_rates()[WALSH, LITERAL]:g}",
         "damped-switches": f"{on_the_hybrid(results, DAMPED, LITERAL)['4']:.1f}",
+        "median-switches": f"{results.runs('switches')[DAMPED].median():g}",
         "readings": f"{len(undamped)}",
         "best-undamped": f"{undamped.max():.0f}",
         "fewest-iterations": f"{by_rule.min():.0f}",
