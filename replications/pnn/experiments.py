@@ -142,7 +142,7 @@ def train_and_test(trial: Trial) -> dict[str, Any]:
     nearest = np.abs(model.predict(X_test)[:, None] - codes(trial)).argmin(axis=1)
     return {
         "iterations": model.n_iter_ if model.converged_ else MAX_ITER,
-        "log_error": np.log10(error),
+        "log_error": np.log10(max(error, 1e-16)),  # some fits are exact
         "test": 100 * np.mean(nearest == y_test),
         "switches": len(model.switches_),
     }
