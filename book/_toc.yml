@@ -4,11 +4,13 @@ parts:
   - caption: Start here
     chapters:
       - file: quickstart
+      - file: curves
       - file: rules
       - file: verdicts
   - caption: Replications
     chapters:
       - file: replications/ft_dselm/chapter
+      - file: replications/pnn/chapter
       - file: replications/fa_rvflnn/chapter
   - caption: Reference
     chapters:

@@ -11,10 +11,12 @@ _MODULES = {
     "baselines.pretrained": ["DBNClassifier", "SAEClassifier"],
     "features.autoencoder": ["ELMAutoencoder"],
     "features.dense": ["RandomLayer"],
+    "features.expansion": ["BasisExpansion"],
     "features.fuzzy": ["FuzzyLayer"],
     "models.elm": ["ELMClassifier", "ELMRegressor", "RVFLClassifier", "RVFLRegressor"],
     "models.ft_dselm": ["FTDSELMClassifier"],
     "models.fuzzy": ["BLDFISClassifier", "BLDFISRegressor", "FARVFLClassifier", "FARVFLRegressor"],
+    "process.network": ["ProcessNetworkClassifier", "ProcessNetworkRegressor"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 __all__ = sorted(_HOMES)
