@@ -286,8 +286,10 @@ class FARVFLClassifier(Classifier, AugmentedRVFL):
 
     Attributes
     ----------
-    n_hidden_, n_units_ : int
-        The size reached. Their sum is the number of rules.
+    n_hidden_ : int
+        The nodes reached.
+    n_units_ : int
+        The units reached. Each node and each unit is one rule.
     growth_ : list of (stage, n_hidden, n_units, rmse)
         One named tuple for each step of growth. Empty without a tolerance.
     nodes_ : RandomLayer
@@ -312,7 +314,8 @@ class FARVFLRegressor(Regressor, AugmentedRVFL):
 
     .. math:: Y = [\,X \mid \operatorname{sigmoid}(XB / \lambda + d) \mid F\,]\,\beta
 
-    Parameters and attributes are those of :class:`FARVFLClassifier`.
+    Parameters and attributes are those of :class:`FARVFLClassifier`. A real target says more than
+    a label, so ``n_units="auto"`` allows as many units as :class:`BLDFISClassifier` does.
 
     Examples
     --------
@@ -320,6 +323,8 @@ class FARVFLRegressor(Regressor, AugmentedRVFL):
     >>> FARVFLRegressor(random_state=0).fit(x, np.sin(x[:, 0])).predict([[np.pi / 2]]).round(2)
     array([1.])
     """
+
+    _unit_allowance = BroadFuzzySystem._unit_allowance
 
 
 class BLDFISClassifier(Classifier, BroadFuzzySystem):
