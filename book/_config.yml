@@ -15,6 +15,7 @@ sphinx:
     autodoc_member_order: bysource
     add_module_names: false
     napoleon_use_ivar: true
+    strip_signature_backslash: true  # keeps the underscore that ends a fitted attribute
     bibtex_default_style: plain
     bibtex_reference_style: author_year
     myst_heading_anchors: 3

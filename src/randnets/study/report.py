@@ -36,7 +36,8 @@ def quote(**values: object) -> None:
         # The form that myst_nb.glue writes, without the second it takes to import Sphinx.
         prefix = "application/papermill.record/"
         metadata = {"scrapbook": {"name": name, "mime_prefix": prefix}}
-        display({f"{prefix}text/plain": str(value)}, raw=True, metadata=metadata)
+        text = repr(str(value)) if isinstance(value, str) else str(value)  # read as a literal
+        display({f"{prefix}text/plain": text}, raw=True, metadata=metadata)
 
 
 def _wording(verdict: Verdict) -> str:

@@ -1,5 +1,6 @@
 """95 % intervals and rankings. None accepts NaN, so no trial can drop out unseen."""
 
+import re
 from itertools import combinations
 from typing import NamedTuple
 
@@ -21,7 +22,7 @@ class Interval(NamedTuple):
     high: float
 
     def __format__(self, spec: str) -> str:
-        estimate, low, high = (format(value, spec).replace("-", "−", value < 0) for value in self)
+        estimate, low, high = (re.sub("^-", "−", format(value, spec)) for value in self)
         return estimate if self.low == self.high else f"{estimate} [{low}, {high}]"
 
 
