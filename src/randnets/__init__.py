@@ -11,7 +11,11 @@ _MODULES = {
     "baselines.pretrained": ["DBNClassifier", "SAEClassifier"],
     "features.dense": ["RandomLayer"],
     "models.elm": ["ELMClassifier", "ELMRegressor", "RVFLClassifier", "RVFLRegressor"],
+    "models.esn": ["ESNRegressor"],
+    "models.esn_classifier": ["ESNClassifier"],
     "models.ft_dselm": ["FTDSELMClassifier"],
+    "reservoirs.reservoir": ["DivergenceError"],
+    "reservoirs.transformer": ["ReservoirTransformer"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 __all__ = sorted(_HOMES)

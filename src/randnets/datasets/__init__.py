@@ -4,6 +4,7 @@ from randnets.datasets._catalogue import DataFile, Entry, catalogue
 from randnets.datasets._files import DataError, data_folder, fetch, is_present
 from randnets.datasets._loading import Dataset, load
 from randnets.datasets._markdown import catalogue_markdown
+from randnets.datasets.series import make_lorenz, make_mackey_glass, make_narma, make_sines
 from randnets.datasets.tables import make_monks, make_ringnorm
 
 __all__ = [
@@ -17,6 +18,10 @@ __all__ = [
     "fetch",
     "is_present",
     "load",
+    "make_lorenz",
+    "make_mackey_glass",
     "make_monks",
+    "make_narma",
     "make_ringnorm",
+    "make_sines",
 ]

@@ -1,0 +1,1 @@
+"""Recurrent feature maps: weight matrices and compiled state loops."""

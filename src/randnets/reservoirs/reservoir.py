@@ -1,0 +1,134 @@
+"""A drawn reservoir: its weights, and runs of the compiled loop over blocks of steps."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from randnets._arrays import Array, require_memory, row_blocks
+from randnets.reservoirs.loop import ACTIVATIONS, Loop, Units, run
+from randnets.reservoirs.radius import compiled
+
+_NO_ROWS = np.empty((0, 0))
+_OPEN = Loop(_NO_ROWS, np.empty(0), False, np.empty(0, np.int64), np.empty(0), np.empty(0))
+
+
+class DivergenceError(ArithmeticError):
+    """A run left all bounds. ``step`` is the index of its first bad step."""
+
+    def __init__(self, step: int, cause: str) -> None:
+        super().__init__(step, cause)
+        self.step = step
+
+    def __str__(self) -> str:
+        return f"The run diverged at step {self.step}: {self.args[1]}"
+
+
+@dataclass(frozen=True)
+class Noise:
+    """Uniform state noise that depends only on the step, so any split of a run sees the same."""
+
+    size: float
+    seed: int
+    first_step: int = 0
+
+    def draw(self, start: int, shape: tuple[int, ...]) -> Array:
+        bits = np.random.PCG64(self.seed)
+        bits.advance((self.first_step + start) * shape[1])
+        return np.random.Generator(bits).uniform(-self.size, self.size, shape)
+
+
+@dataclass(frozen=True, eq=False)
+class Reservoir:
+    r"""The weights of a rate reservoir, with all scale factors applied.
+
+    .. math:: x_n = (1 - a)\,x_{n-1} + g\,f(W x_{n-1} + W_{in} u_n + W_{fb}\,y_{n-1} + b + \nu_n)
+
+    If there are ``centres``, each unit i then moves a share ``correction`` of the way to unit
+    ``centres[i]``.
+
+    Examples
+    --------
+    >>> from randnets import ReservoirTransformer
+    >>> ring = ReservoirTransformer(3, topology="cycle", spectral_radius=0.5).fit([1.0, 2.0])
+    >>> ring.reservoir_.recurrent.toarray()
+    array([[0. , 0. , 0.5],
+           [0.5, 0. , 0. ],
+           [0. , 0.5, 0. ]])
+    """
+
+    recurrent: sparse.csr_array
+    input_weights: Array
+    feedback_weights: Array
+    bias: Array
+    leak_rate: float
+    gain: float
+    activation: str
+    initial_state: Array
+    centres: Array | None = None
+    correction: float = 0.0
+
+    @property
+    def n_units(self) -> int:
+        return len(self.bias)
+
+    def compiled(self) -> Units:
+        return Units(
+            compiled(self.recurrent),
+            np.vstack([self.input_weights.T, self.feedback_weights.T]).copy(order="C"),
+            self.bias,
+            self.initial_state,
+            1.0 - self.leak_rate,
+            float(self.gain),
+            ACTIVATIONS.index(self.activation),
+            np.asarray(() if self.centres is None else self.centres, dtype=np.uint32),
+            float(self.correction),
+        )
+
+    def blocks(
+        self,
+        drive: Array,
+        state: Array,
+        restarts: Array | None = None,
+        n_direct: int = 0,
+        noise: Noise | None = None,
+        closed: tuple[Loop, Array] | None = None,
+    ) -> Iterator[tuple[slice, Array]]:
+        """Yield the rows of ``drive`` block by block, each with its features.
+
+        A row of ``drive`` holds the scaled inputs, then the fed-back outputs. The features are its
+        first ``n_direct`` columns, then the states. ``state`` advances in place, and returns to
+        the initial state before each step that ``restarts`` marks. ``closed`` is a read-out to
+        run inside the loop, which overwrites ``drive``, and the array for its outputs.
+        """
+        units, drive = self.compiled(), np.require(drive, np.float64, ["C", "W"])
+        if drive.shape[1:] != units.drive_weights.shape[:1] or state.shape != (self.n_units,):
+            raise ValueError(
+                f"This reservoir takes {len(units.drive_weights)} signals and a state of "
+                f"{self.n_units} units, not shapes {drive.shape} and {state.shape}."
+            )
+        restarts = np.zeros(len(drive), bool) if restarts is None else restarts
+        loop, outputs = closed or (_OPEN, _NO_ROWS)
+        for rows in row_blocks(len(drive), n_direct + self.n_units):
+            start = rows.start
+            features = np.empty((len(drive[rows]), n_direct + self.n_units))
+            jitter = noise.draw(start, (len(features), self.n_units)) if noise else _NO_ROWS
+            run(
+                units, drive[start:], restarts[start:], jitter, state, features, loop, outputs[rows]
+            )
+            if self.activation != "tanh" and not closed and not np.isfinite(features).all():
+                step = start + int(np.isfinite(features).all(axis=1).argmin())
+                raise DivergenceError(step, "the states overflowed. Lower spectral_radius.")
+            yield rows, features
+
+    def states(
+        self, drive: Array, state: Array | None = None, restarts: Array | None = None
+    ) -> Array:
+        """The state after each row of ``drive``, from ``state`` or else the initial state."""
+        require_memory(len(drive) * self.n_units, f"Keeping the states of {len(drive):,} steps")
+        start = np.array(self.initial_state if state is None else state, dtype=np.float64)
+        states = np.empty((len(drive), self.n_units))
+        for rows, block in self.blocks(drive, start, restarts):
+            states[rows] = block
+        return states

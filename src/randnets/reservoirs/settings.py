@@ -1,0 +1,136 @@
+"""The parameters that all rate reservoirs share, and the draw of a reservoir from them."""
+
+from dataclasses import KW_ONLY, dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_array
+
+from randnets._arrays import Array, require_memory
+from randnets._checks import check_choice, check_count, check_number
+from randnets._random import Seed, streams
+from randnets.features.scaling import Scaling
+from randnets.features.weights import DISTRIBUTIONS, Scale, draw_weights
+from randnets.reservoirs import matrices
+from randnets.reservoirs.loop import ACTIVATIONS
+from randnets.reservoirs.matrices import Density, Sizes
+from randnets.reservoirs.radius import Weights
+from randnets.reservoirs.reservoir import Reservoir
+
+TOPOLOGIES = ("random", "orthogonal", "cycle", "block")
+
+
+# As dataclasses, estimators inherit their parameters and keep the signature scikit-learn reads.
+@dataclass(eq=False, repr=False)
+class ReservoirSettings(BaseEstimator):
+    """The parameters are described under :class:`ReservoirTransformer`."""
+
+    n_hidden: int = 300
+    _: KW_ONLY
+    spectral_radius: float | None = 0.9
+    leak_rate: float = 0.7
+    gain: float | None = None
+    input_scaling: Scale = "auto"
+    bias_scaling: float = 0.5
+    density: Density = "auto"
+    topology: str | Weights = "random"
+    sub_reservoirs: Sizes = 5
+    activation: str = "tanh"
+    weights: str = "normal"
+    input_weights: str | ArrayLike = "uniform"
+    bias_weights: str | ArrayLike = "uniform"
+    scaling: Scaling = "standard"
+    random_state: Seed = None
+
+    def _draw_reservoir(self, n_inputs: int, seeds: np.random.Generator) -> Reservoir:
+        """A reservoir without output feedback."""
+        check_count("n_hidden", self.n_hidden)
+        check_number("leak_rate", self.leak_rate, "(0, 1]")
+        check_number("input_scaling", self.input_scaling, auto=True)
+        check_number("bias_scaling", self.bias_scaling)
+        check_choice("activation", self.activation, ACTIVATIONS)
+        if self.spectral_radius is not None:
+            check_number("spectral_radius", self.spectral_radius)
+        if self.gain is not None:
+            check_number("gain", self.gain, "(0, inf)")
+        size = self.n_hidden
+        require_memory(size * (n_inputs + 8), f"A reservoir of {size:,} units")
+        for_recurrent, for_inputs, for_bias = seeds.spawn(3)
+        radius = 1.0 if self.spectral_radius is None else self.spectral_radius
+        return Reservoir(
+            recurrent=self._draw_recurrent(for_recurrent) * radius,
+            input_weights=self._input_scale(n_inputs)
+            * self._weights_into_units("input_weights", for_inputs, n_inputs),
+            feedback_weights=np.empty((size, 0)),
+            bias=self.bias_scaling * self._weights_into_units("bias_weights", for_bias, 1)[:, 0],
+            leak_rate=self.leak_rate,
+            gain=self.leak_rate if self.gain is None else self.gain,
+            activation=self.activation,
+            initial_state=np.zeros(size),
+        )
+
+    def _streams(self) -> list[np.random.Generator]:
+        """For the reservoir, the feedback weights, the noise and the tuning."""
+        return streams(self.random_state, 4)
+
+    def _input_scale(self, n_inputs: int) -> float:
+        return 0.5 / np.sqrt(n_inputs) if self.input_scaling == "auto" else self.input_scaling
+
+    def _draw_recurrent(self, stream: np.random.Generator) -> sparse.csr_array:
+        size = self.n_hidden
+        if not isinstance(self.topology, str):
+            given = self._given("topology", size)
+            keep = self.spectral_radius is None
+            return given if keep else matrices.with_unit_radius(given)
+        check_choice("topology", self.topology, TOPOLOGIES)
+        if self.topology == "orthogonal":
+            return matrices.orthogonal(stream, size)
+        if self.topology == "cycle":
+            return matrices.cycle(size)
+        if self.topology == "block":
+            sizes = matrices.split_units(size, self.sub_reservoirs)
+            return matrices.blocks(stream, sizes, self.density, self.weights)
+        return matrices.random_sparse(stream, size, self.density, self.weights)
+
+    def _weights_into_units(self, name: str, stream: np.random.Generator, n_signals: int) -> Array:
+        """The (n_hidden, n_signals) matrix that the parameter ``name`` gives or describes."""
+        choice = getattr(self, name)
+        if not isinstance(choice, str):
+            return self._given(name, n_signals).toarray()
+        check_choice(name, choice, DISTRIBUTIONS)
+        return draw_weights(stream, n_signals, self.n_hidden, choice, 1.0).T
+
+    def _given(self, name: str, n_columns: int) -> sparse.csr_array:
+        given = check_array(
+            getattr(self, name), accept_sparse="csr", ensure_2d=False, dtype=float, input_name=name
+        )
+        matrix = sparse.csr_array(given[:, None] if given.ndim == 1 else given, copy=True)
+        if matrix.shape != (self.n_hidden, n_columns):
+            raise ValueError(
+                f"{name} has shape {given.shape}, but n_hidden={self.n_hidden} and the data "
+                f"need {(self.n_hidden, n_columns)}."
+            )
+        return matrix
+
+
+Washout = int | Literal["auto"]
+
+
+def washout_steps(washout: Washout, lengths: Array) -> Array:
+    """How many first steps of each series to ignore. ``"auto"`` is a fifth, and 100 at most."""
+    if isinstance(washout, str):
+        check_choice("washout", washout, ("auto",))
+        return np.minimum(lengths // 5, 100)
+    check_count("washout", washout, minimum=0)
+    return np.full(len(lengths), washout)
+
+
+def require_steps(skipped: Array, lengths: Array) -> None:
+    if (skipped >= lengths).any():
+        short = (skipped >= lengths).argmax()
+        raise ValueError(
+            f"A washout of {skipped[short]} steps leaves nothing of a series of {lengths[short]}."
+        )

@@ -1,0 +1,83 @@
+"""The reservoir alone, as a transformer."""
+
+from typing import Any, Self
+
+from numpy.typing import ArrayLike
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from randnets._series import check_series
+from randnets.features.scaling import fit_scaler
+from randnets.reservoirs.settings import ReservoirSettings
+
+
+class ReservoirTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ReservoirSettings):
+    r"""Maps a series to the states of a random recurrent network.
+
+    .. math:: x_n = (1 - a)\,x_{n-1} + g\,f(\rho W x_{n-1} + s_{in} W_{in} u_n + s_b b)
+
+    A series is ``(n_steps, n_channels)`` or ``(n_steps,)``. Several are a list of arrays, of any
+    lengths, or a 3-D array. Each starts from :math:`x = 0`.
+
+    Parameters
+    ----------
+    n_hidden : int, default=300
+        Number of units.
+    spectral_radius : float or None, default=0.9
+        :math:`\rho`. :math:`W` is scaled to a radius of 1, unless it is given and this is None.
+    leak_rate : float, default=0.7
+        :math:`a`, in (0, 1]. Lower it for slow signals.
+    gain : float or None, default=None
+        :math:`g`. None means :math:`g = a`, the usual form. 1 gives the Leaky-ESN form, which
+        needs :math:`\rho \le a`.
+    input_scaling : float or "auto", default="auto"
+        :math:`s_{in}`. ``"auto"`` is :math:`0.5 / \sqrt{\text{n\_channels}}`.
+    bias_scaling : float, default=0.5
+        :math:`s_b`.
+    density : float or "auto", default="auto"
+        Share of non-zero entries in a random :math:`W`, or in each of its blocks. ``"auto"`` is
+        ten for each unit.
+    topology : str or matrix, default="random"
+        ``"random"``, ``"orthogonal"``, ``"cycle"``, ``"block"`` (uncoupled random sub-reservoirs),
+        or :math:`W` itself, dense or sparse.
+    sub_reservoirs : int or sequence of int, default=5
+        The number of blocks, or their sizes, which add up to ``n_hidden``.
+    activation : {"tanh", "relu", "identity"}, default="tanh"
+        :math:`f`.
+    weights : {"normal", "uniform", "sign"}, default="normal"
+        Distribution of the non-zero entries of a random :math:`W`.
+    input_weights, bias_weights : str or array, default="uniform"
+        A distribution as in :class:`RandomLayer`, or :math:`W_{in}` itself, of shape
+        ``(n_hidden, n_channels)``, and :math:`b`, of shape ``(n_hidden,)``.
+    scaling : "standard", "minmax", None or (offset, scale), default="standard"
+        How each channel is scaled to give :math:`u`.
+    random_state : int, RandomState, Generator or None, default=None
+
+    Attributes
+    ----------
+    reservoir_ : Reservoir
+    scaler_ : Scaler
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> reservoir = ReservoirTransformer(20, random_state=0).fit(np.arange(50.0))
+    >>> [states.shape for states in reservoir.transform([np.ones(7), np.ones(3)])]
+    [(7, 20), (3, 20)]
+    """
+
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
+        """Draw the weights and fit the scaling. ``y`` is ignored."""
+        steps = check_series(self, X, reset=True).steps
+        self.scaler_ = fit_scaler(steps, self.scaling)
+        self.reservoir_ = self._draw_reservoir(steps.shape[1], self._streams()[0])
+        self._n_features_out = self.n_hidden
+        return self
+
+    def transform(self, X: ArrayLike, state: ArrayLike | None = None) -> Any:
+        """The state after each step. To continue a series, pass its last row as ``state``."""
+        check_is_fitted(self, "reservoir_")
+        batch = check_series(self, X, reset=False)
+        start = None if state is None else batch.check_state(state)
+        restarts = batch.positions == 0 if state is None else None
+        return batch.split(self.reservoir_.states(self.scaler_(batch.steps), start, restarts))
