@@ -14,6 +14,7 @@ _MODULES = {
     "models.esn": ["ESNRegressor"],
     "models.esn_classifier": ["ESNClassifier"],
     "models.ft_dselm": ["FTDSELMClassifier"],
+    "models.mlesn": ["DESNRegressor", "GESNRegressor", "MLESNRegressor"],
     "reservoirs.reservoir": ["DivergenceError"],
     "reservoirs.transformer": ["ReservoirTransformer"],
 }

@@ -1,6 +1,8 @@
 """The echo state network: series to series, streaming, and forecasts in closed loop."""
 
+from collections import deque
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -18,11 +20,17 @@ from randnets._series import Batch, as_batch, check_series
 from randnets.features.scaling import fit_scaler
 from randnets.readout import Alpha, Block, fit_blocks, update
 from randnets.reservoirs.loop import Loop
-from randnets.reservoirs.reservoir import DivergenceError, Noise
+from randnets.reservoirs.reservoir import DivergenceError, Noise, Reservoir
 from randnets.reservoirs.settings import ReservoirSettings, Washout, require_steps, washout_steps
+from randnets.reservoirs.tuning import Objective, descend, rescaled
 
 # An output this many standard deviations from the training mean has diverged.
 _DIVERGED = 1e3
+# No one input scale forecasts everything: sums of sines need a nearly linear reservoir, and chaos
+# a nonlinear one. These shares of the usual scale are tried in turn, until one is good enough.
+_INPUT_FACTORS = (0.4, 0.02, 0.1, 1.0)
+_GOOD_ENOUGH = 0.01
+_TRIAL_STEPS = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,10 +56,14 @@ class ESNRegressor(RegressorMixin, ReservoirSettings):
 
     Parameters
     ----------
-    n_hidden, spectral_radius, leak_rate, gain, input_scaling, bias_scaling, density
+    n_hidden, spectral_radius, leak_rate, gain, bias_scaling, density
         As in :class:`ReservoirTransformer`.
     topology, sub_reservoirs, activation, weights, input_weights, bias_weights, random_state
         As in :class:`ReservoirTransformer`.
+    input_scaling : float or "auto", default="auto"
+        :math:`s_{in}`. ``"auto"`` is as in :class:`ReservoirTransformer`, unless ``y`` is ``X``
+        one step ahead and ``scaling`` is learned from the data. Then up to four scales are tried,
+        and the one that best forecasts the end of the training series is kept.
     scaling : "standard", "minmax", None or (offset, scale), default="standard"
         How the inputs, followed by any fed-back outputs, are scaled.
     washout : int or "auto", default="auto"
@@ -72,6 +84,11 @@ class ESNRegressor(RegressorMixin, ReservoirSettings):
         :math:`f_{out}`. With tanh the read-out is fitted to artanh of the targets.
     fit_intercept : bool, default=True
         Fit :math:`\beta_0`.
+    tuning_steps : int, default=0
+        Updates of :math:`a`, :math:`\rho` and :math:`s_{in}` by stochastic gradient descent on
+        the one-step training error. They keep :math:`a \le 1` and :math:`g\rho \le a`.
+    learning_rate : float, default=0.3
+        About how far the first update moves each one's logarithm. It falls linearly to zero.
 
     Attributes
     ----------
@@ -79,6 +96,10 @@ class ESNRegressor(RegressorMixin, ReservoirSettings):
     readout_ : Readout
     alpha_ : float
         The penalty that was used.
+    leak_rate_, spectral_radius_, input_scaling_ : float
+        The values that were used. If ``spectral_radius`` is None, the second is a factor on W.
+    tuning_path_ : ndarray of shape (tuning_steps + 1, 3)
+        Those three at the start and after each update.
     state_ : State
         The state at the end of the training series.
 
@@ -99,6 +120,8 @@ class ESNRegressor(RegressorMixin, ReservoirSettings):
     direct_links: bool = True
     output_activation: str = "identity"
     fit_intercept: bool = True
+    tuning_steps: int = 0
+    learning_rate: float = 0.3
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Fit step n of ``y`` from the steps of ``X`` up to n."""
@@ -106,23 +129,27 @@ class ESNRegressor(RegressorMixin, ReservoirSettings):
         skipped = washout_steps(self.washout, inputs.lengths)
         require_steps(skipped, inputs.lengths)
         self._start(inputs, targets)
-        self._learn(inputs, targets, skipped, None, online=False)
+        self._adapt(inputs, targets, skipped)
+        self._learn(inputs, targets, inputs.after(skipped), None, online=False)
+        self._washout_left = 0
         return self
 
     def partial_fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Continue the training series. This equals ``fit`` on the whole of it.
 
-        The first call fixes the scaling and an automatic washout. Several series in one call are
-        new ones, and each starts afresh.
+        The first call fixes the scaling, an automatic washout and any tuning. Series that come in
+        a list or a 3-D array are new ones, and each starts afresh.
         """
         first = not hasattr(self, "state_")
         inputs, targets = self._check_pair(X, y, reset=first)
+        skipped, state = washout_steps(self.washout, inputs.lengths), None
         if first:
             self._start(inputs, targets)
-        if first or inputs.form != "single":
-            self._learn(inputs, targets, washout_steps(self.washout, inputs.lengths), None)
-        else:
-            self._learn(inputs, targets, np.array([self._washout_left]), self.state_)
+            self._adapt(inputs, targets, skipped)
+        elif inputs.form == "single":
+            skipped, state = np.array([self._washout_left]), self.state_
+        self._learn(inputs, targets, inputs.after(skipped), state)
+        self._washout_left = max(0, int(skipped[-1] - inputs.lengths[-1]))
         return self
 
     def predict(self, X: ArrayLike, state: State | None = None) -> Any:
@@ -224,7 +251,7 @@ class ESNRegressor(RegressorMixin, ReservoirSettings):
         check_number("noise", self.noise)
         check_choice("output_activation", self.output_activation, ("identity", "tanh"))
         for learned in ("readout_", "state_"):
-            vars(self).pop(learned, None)
+            self.__dict__.pop(learned, None)
         for_reservoir, for_feedback, for_noise, _ = self._streams()
         reservoir = self._draw_reservoir(self.n_features_in_, for_reservoir)
         signals = inputs.steps
@@ -274,19 +301,11 @@ class ESNRegressor(RegressorMixin, ReservoirSettings):
         return np.arctanh(targets)
 
     def _learn(
-        self,
-        inputs: Batch,
-        targets: Batch,
-        skipped: Array,
-        state: State | None,
-        online: bool = True,
+        self, inputs: Batch, targets: Batch, kept: Array, state: State | None, online: bool = True
     ) -> None:
+        """Run over the series, and fit the read-out on the steps that ``kept`` marks."""
         drive, start, restarts = self._drive(inputs, state, targets.steps)
-        goals, kept, units = (
-            self._before_activation(targets.steps),
-            inputs.after(skipped),
-            start.copy(),
-        )
+        goals, units = self._before_activation(targets.steps), start.copy()
         noise = Noise(self.noise, self._noise_seed, self.n_steps_seen_) if self.noise else None
 
         def blocks() -> Iterator[Block]:
@@ -299,7 +318,7 @@ class ESNRegressor(RegressorMixin, ReservoirSettings):
 
         shape = (int(kept.sum()), self._n_direct + len(units))
         if not shape[0]:
-            list(blocks())
+            deque(blocks(), maxlen=0)
         elif online:
             earlier = getattr(self, "readout_", None)
             self.readout_ = update(earlier, blocks, shape, self.alpha, self.fit_intercept)
@@ -307,7 +326,66 @@ class ESNRegressor(RegressorMixin, ReservoirSettings):
             self.readout_ = fit_blocks(blocks, shape, self.alpha, self.fit_intercept)
         self.state_ = State(units, targets.steps[-1, : self._n_fed_back].copy())
         self.n_steps_seen_ += len(drive)
-        self._washout_left = max(0, int(skipped[-1] - inputs.lengths[-1]))
+
+    def _refitted(self, reservoir: Reservoir, inputs: Batch, targets: Batch, kept: Array) -> Self:
+        """A trial copy of the model, fitted with another reservoir."""
+        trial = copy(self)
+        trial.reservoir_ = reservoir
+        trial._learn(inputs, targets, kept, None, online=False)
+        return trial
+
+    def _adapt(self, inputs: Batch, targets: Batch, skipped: Array) -> None:
+        """Settle the leak rate, spectral radius and input scale."""
+        check_count("tuning_steps", self.tuning_steps, minimum=0)
+        check_number("learning_rate", self.learning_rate, "(0, 10]")
+        factor = self._input_factor(inputs, targets, int(skipped[-1]))
+        tied, path = self.gain is None, np.array([[1.0, 1.0, factor]])
+        if self.tuning_steps and (kept := inputs.after(skipped)).any():
+            drive = self._drive(inputs, None, targets.steps)[0]
+            goals = self._before_activation(targets.steps)
+            objective = Objective(
+                drive, goals, kept, self._n_direct, self.alpha, self.fit_intercept
+            )
+            rates = np.linspace(self.learning_rate, 0, self.tuning_steps, endpoint=False)
+            start = rescaled(self.reservoir_, path[0], tied)
+            steps = descend(start, objective, inputs.positions, tied, rates, self._streams()[3])
+            path = path * list(steps)
+        if (path[-1] != 1).any():
+            self.reservoir_ = rescaled(self.reservoir_, path[-1], tied)
+        radius = 1.0 if self.spectral_radius is None else self.spectral_radius
+        self.tuning_path_ = path * [self.leak_rate, radius, self._input_scale(self.n_features_in_)]
+        self.tuning_path_[:, 0] = self.tuning_path_[:, 0].clip(max=1.0)
+        self.leak_rate_, self.spectral_radius_, self.input_scaling_ = self.tuning_path_[-1].tolist()
+
+    def _input_factor(self, inputs: Batch, targets: Batch, washout: int) -> float:
+        """The factor on an automatic input scale that best forecasts the end of the series."""
+        length = min(int(inputs.lengths[-1]), washout + _TRIAL_STEPS)
+        series, following = as_batch(inputs.steps[-length:]), as_batch(targets.steps[-length:])
+        n_outputs, horizon = following.steps.shape[1], min((length - washout) // 10, 50)
+        automatic = self.input_scaling == "auto" and isinstance(self.scaling, str)
+        one_step_ahead = np.array_equal(series.steps[1:, :n_outputs], following.steps[:-1])
+        if not (automatic and one_step_ahead and horizon >= 3):
+            return 1.0
+        origins = length - horizon * np.array([4, 3, 2]) // 2
+        training = (series.positions >= washout) & (series.positions < origins[0] - 1)
+        errors = {}
+        for factor in _INPUT_FACTORS:
+            reservoir = rescaled(self.reservoir_, np.array([1.0, 1.0, factor]), tied_gain=False)
+            trial = self._refitted(reservoir, series, following, training)
+            errors[factor] = np.mean([trial._miss(series.steps, at, horizon) for at in origins])
+            if errors[factor] < _GOOD_ENOUGH:
+                break
+        return min(errors, key=errors.__getitem__)
+
+    def _miss(self, series: Array, origin: int, horizon: int) -> float:
+        """The error of one forecast, in standard deviations of the targets. At most 10."""
+        future = series[origin : origin + horizon]
+        try:
+            outputs = self._continue(series[:origin], future, None)
+        except DivergenceError:
+            return 10.0
+        misses = (outputs - future[:, : outputs.shape[1]]) / self._target_range.scale
+        return min(10.0, float(np.sqrt(np.square(misses).mean())))
 
     def _run(
         self, inputs: Batch, state: State | None, teacher: Array | None

@@ -79,6 +79,9 @@ class ReservoirSettings(BaseEstimator):
     def _input_scale(self, n_inputs: int) -> float:
         return 0.5 / np.sqrt(n_inputs) if self.input_scaling == "auto" else self.input_scaling
 
+    def _sizes(self) -> Array:
+        return matrices.split_units(self.n_hidden, self.sub_reservoirs)
+
     def _draw_recurrent(self, stream: np.random.Generator) -> sparse.csr_array:
         size = self.n_hidden
         if not isinstance(self.topology, str):
@@ -91,8 +94,7 @@ class ReservoirSettings(BaseEstimator):
         if self.topology == "cycle":
             return matrices.cycle(size)
         if self.topology == "block":
-            sizes = matrices.split_units(size, self.sub_reservoirs)
-            return matrices.blocks(stream, sizes, self.density, self.weights)
+            return matrices.blocks(stream, self._sizes(), self.density, self.weights)
         return matrices.random_sparse(stream, size, self.density, self.weights)
 
     def _weights_into_units(self, name: str, stream: np.random.Generator, n_signals: int) -> Array:
