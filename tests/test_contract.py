@@ -19,6 +19,7 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import check_estimator
 
 import randnets as rn
+from tests import series_cases
 
 
 def table(model):
@@ -60,6 +61,12 @@ CASES = [
     Case("RVFLClassifier", {"n_hidden": 30}),
     Case("RVFLRegressor", {"n_hidden": 30}),
     Case("FTDSELMClassifier", {"n_hidden": 40, "depth": 2}, {"passes": "labels"}),
+    Case("ReservoirTransformer", {"n_hidden": 20}, **series_cases.TRANSFORMER),
+    Case("ESNClassifier", {"n_hidden": 20}, **series_cases.CLASSIFIER),
+    Case("ESNRegressor", series_cases.QUICK, **series_cases.regressor()),
+    Case("MLESNRegressor", series_cases.QUICK, **series_cases.MLESN),
+    Case("DESNRegressor", series_cases.QUICK, **series_cases.regressor(sub_reservoirs=2)),
+    Case("GESNRegressor", series_cases.QUICK, **series_cases.GESN),
     Case("DBNClassifier", {"hidden_layer_sizes": (12,), "epochs": 40}),
     Case("SAEClassifier", {"hidden_layer_sizes": (12,), "epochs": 40}),
 ]

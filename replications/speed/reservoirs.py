@@ -5,7 +5,8 @@
 
 All three get the same data, size, density, leak rate, spectral radius, input scale, washout and
 penalty, and a read-out that sees only the states. Each draws its own weights. The task is NARMA-10
-with as many test steps as training steps. randnets also runs with the penalty left to it.
+with as many test steps as training steps. randnets also runs with the penalty left to it, and with
+all its defaults but size and density.
 """
 
 import argparse
@@ -54,6 +55,11 @@ def with_randnets(size, seed, inputs, targets, unseen, alpha=ALPHA):
     return model.fit(inputs, targets).predict(unseen)
 
 
+def with_our_defaults(size, seed, inputs, targets, unseen):
+    model = ESNRegressor(size.units, density=size.density, random_state=seed)
+    return model.fit(inputs, targets).predict(unseen)
+
+
 def with_reservoirpy(size, seed, inputs, targets, unseen):
     reservoir = Reservoir(
         size.units,
@@ -85,6 +91,7 @@ PEERS = {"reservoirpy": with_reservoirpy, "rclib": with_rclib}
 LIBRARIES = {
     "randnets": with_randnets,
     'randnets, alpha="auto"': partial(with_randnets, alpha="auto"),
+    "randnets, defaults": with_our_defaults,
     **PEERS,
 }
 

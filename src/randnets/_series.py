@@ -62,14 +62,22 @@ def _is_collection(data: Any) -> bool:
     return not nested or len({np.size(row) for row in data}) > 1
 
 
+def _finite_floats(data: Any, name: str) -> Array:
+    # check_array costs more than a hundred steps of a small reservoir, which streaming would feel.
+    is_plain = type(data) is np.ndarray and data.dtype == np.float64 and data.size
+    if is_plain and np.isfinite(data).all():
+        return data
+    return check_array(data, ensure_2d=False, allow_nd=True, dtype=np.float64, input_name=name)
+
+
 def as_batch(data: Any, name: str = "X") -> Batch:
     """A 1-D or 2-D array is one series. A 3-D array or a list of arrays is several."""
     if not _is_collection(data):
         if np.isscalar(data):
             raise ValueError(f"{name} must be a series, not the single value {data!r}.")
-        array = check_array(data, ensure_2d=False, allow_nd=True, dtype=np.float64, input_name=name)
-        if array.ndim > 3 or not array.size:
-            raise ValueError(f"{name} has shape {array.shape}: it is empty or has too many axes.")
+        array = _finite_floats(data, name)
+        if array.ndim not in (1, 2, 3) or not array.size:
+            raise ValueError(f"{name} is empty or not a series: its shape is {array.shape}.")
         if array.ndim == 3:
             lengths = np.full(len(array), array.shape[1])
             return Batch(array.reshape(-1, array.shape[2]), lengths, "array")

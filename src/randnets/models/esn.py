@@ -1,7 +1,7 @@
 """The echo state network: series to series, streaming, and forecasts in closed loop."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -18,7 +18,8 @@ from randnets._checks import check_choice, check_count, check_number
 from randnets._random import draw_seed
 from randnets._series import Batch, as_batch, check_series
 from randnets.features.scaling import fit_scaler
-from randnets.readout import Alpha, Block, fit_blocks, update
+from randnets.readout import Alpha, Block, Readout, update
+from randnets.readout.refined import fit_refined
 from randnets.reservoirs.loop import Loop
 from randnets.reservoirs.reservoir import DivergenceError, Noise, Reservoir
 from randnets.reservoirs.settings import ReservoirSettings, Washout, require_steps, washout_steps
@@ -27,8 +28,8 @@ from randnets.reservoirs.tuning import Objective, descend, rescaled
 # An output this many standard deviations from the training mean has diverged.
 _DIVERGED = 1e3
 # No one input scale forecasts everything: sums of sines need a nearly linear reservoir, and chaos
-# a nonlinear one. These shares of the usual scale are tried in turn, until one is good enough.
-_INPUT_FACTORS = (0.4, 0.02, 0.1, 1.0)
+# a nonlinear one. These multiples of the usual scale are tried in turn, until one is good enough.
+_INPUT_FACTORS = (1.0, 0.05, 0.25, 2.5)
 _GOOD_ENOUGH = 0.01
 _TRIAL_STEPS = 2000
 
@@ -39,6 +40,12 @@ class State:
 
     units: Array
     output: Array
+
+
+def _check_state(state: State, inputs: Batch) -> Array:
+    if not isinstance(state, State):
+        raise TypeError("state must come from stream() or be the model's state_.")
+    return inputs.check_state(state.units)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -61,9 +68,9 @@ class ESNRegressor(RegressorMixin, ReservoirSettings):
     topology, sub_reservoirs, activation, weights, input_weights, bias_weights, random_state
         As in :class:`ReservoirTransformer`.
     input_scaling : float or "auto", default="auto"
-        :math:`s_{in}`. ``"auto"`` is as in :class:`ReservoirTransformer`, unless ``y`` is ``X``
-        one step ahead and ``scaling`` is learned from the data. Then up to four scales are tried,
-        and the one that best forecasts the end of the training series is kept.
+        :math:`s_{in}`. ``"auto"`` is 0.2 over the square root of the number of channels. If ``y``
+        is ``X`` one step ahead and ``scaling`` is learned from the data, up to four multiples of
+        that are tried, and the one that best forecasts the end of the training series is kept.
     scaling : "standard", "minmax", None or (offset, scale), default="standard"
         How the inputs, followed by any fed-back outputs, are scaled.
     washout : int or "auto", default="auto"
@@ -122,6 +129,8 @@ class ESNRegressor(RegressorMixin, ReservoirSettings):
     fit_intercept: bool = True
     tuning_steps: int = 0
     learning_rate: float = 0.3
+
+    _usual_input_scale = 0.2
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Fit step n of ``y`` from the steps of ``X`` up to n."""
@@ -206,7 +215,7 @@ class ESNRegressor(RegressorMixin, ReservoirSettings):
                 "as exogenous."
             )
         if state is not None:
-            past.check_state(state.units)
+            _check_state(state, past)
         future.steps[:, n_outputs:] = known
         pairs = zip(
             np.split(past.steps, past.starts[1:]), np.split(future.steps, len(past)), strict=True
@@ -279,9 +288,7 @@ class ESNRegressor(RegressorMixin, ReservoirSettings):
         restarts = inputs.positions == 0
         units, signals = self.reservoir_.initial_state.copy(), inputs.steps
         if state is not None:
-            if not isinstance(state, State):
-                raise TypeError("state must come from stream() or be the model's state_.")
-            units, restarts[0] = inputs.check_state(state.units), False
+            units, restarts[0] = _check_state(state, inputs), False
         if self._n_fed_back:
             resting = self.scaler_.offset[self.n_features_in_ :]
             previous = np.tile(resting, (len(signals), 1))
@@ -319,13 +326,18 @@ class ESNRegressor(RegressorMixin, ReservoirSettings):
         shape = (int(kept.sum()), self._n_direct + len(units))
         if not shape[0]:
             deque(blocks(), maxlen=0)
-        elif online:
-            earlier = getattr(self, "readout_", None)
-            self.readout_ = update(earlier, blocks, shape, self.alpha, self.fit_intercept)
         else:
-            self.readout_ = fit_blocks(blocks, shape, self.alpha, self.fit_intercept)
+            self.readout_ = self._fit_readout(blocks, shape, online)
         self.state_ = State(units, targets.steps[-1, : self._n_fed_back].copy())
         self.n_steps_seen_ += len(drive)
+
+    def _fit_readout(
+        self, blocks: Callable[[], Iterator[Block]], shape: tuple[int, int], online: bool
+    ) -> Readout:
+        if not online:
+            return fit_refined(blocks, shape, self.alpha, self.fit_intercept)
+        earlier = getattr(self, "readout_", None)
+        return update(earlier, blocks, shape, self.alpha, self.fit_intercept)
 
     def _refitted(self, reservoir: Reservoir, inputs: Batch, targets: Batch, kept: Array) -> Self:
         """A trial copy of the model, fitted with another reservoir."""

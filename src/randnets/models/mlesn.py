@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 from scipy import sparse
+from sklearn.utils.metaestimators import available_if
 
 from randnets._arrays import Array, require_memory
 from randnets._checks import check_count, check_number
@@ -151,19 +152,23 @@ class GESNRegressor(ESNRegressor):
 
     Notes
     -----
-    The other parameters are those of :class:`ESNRegressor`, without ``topology``.
+    The other parameters are those of :class:`ESNRegressor`, without ``topology``. There is no
+    ``partial_fit``.
 
     Examples
     --------
     >>> from randnets.datasets import make_sines
     >>> series = make_sines(400, 1, noise=0.3, random_state=0)
-    >>> model = GESNRegressor(200, sub_reservoirs=20, random_state=0)
+    >>> model = GESNRegressor(200, sub_reservoirs=40, random_state=0)
     >>> model.fit(series[:-1], series[1:]).n_hidden_ < 200
     True
     """
 
     topology: str = field(default="block", init=False)
     patience: int = 2
+
+    # The size depends on the whole series, so no piecewise fit could equal fit.
+    partial_fit = available_if(lambda model: False)(ESNRegressor.partial_fit)
 
     def _adapt(self, inputs: Batch, targets: Batch, skipped: Array) -> None:
         check_count("patience", self.patience)

@@ -110,7 +110,8 @@ class Reservoir:
             )
         restarts = np.zeros(len(drive), bool) if restarts is None else restarts
         loop, outputs = closed or (_OPEN, _NO_ROWS)
-        for rows in row_blocks(len(drive), n_direct + self.n_units):
+        # Short blocks stay in the cache, and spare the allocator fresh pages.
+        for rows in row_blocks(len(drive), max(512, n_direct + self.n_units)):
             start = rows.start
             features = np.empty((len(drive[rows]), n_direct + self.n_units))
             jitter = noise.draw(start, (len(features), self.n_units)) if noise else _NO_ROWS

@@ -45,6 +45,8 @@ class ReservoirSettings(BaseEstimator):
     scaling: Scaling = "standard"
     random_state: Seed = None
 
+    _usual_input_scale = 0.5
+
     def _draw_reservoir(self, n_inputs: int, seeds: np.random.Generator) -> Reservoir:
         """A reservoir without output feedback."""
         check_count("n_hidden", self.n_hidden)
@@ -77,7 +79,8 @@ class ReservoirSettings(BaseEstimator):
         return streams(self.random_state, 4)
 
     def _input_scale(self, n_inputs: int) -> float:
-        return 0.5 / np.sqrt(n_inputs) if self.input_scaling == "auto" else self.input_scaling
+        usual = self._usual_input_scale / np.sqrt(n_inputs)
+        return usual if self.input_scaling == "auto" else self.input_scaling
 
     def _sizes(self) -> Array:
         return matrices.split_units(self.n_hidden, self.sub_reservoirs)
