@@ -47,6 +47,16 @@ def test_derivatives_equal_finite_differences(name):
     assert_allclose(objective.gradient(reservoir, tied)[1], expected, atol=1e-5)
 
 
+def test_the_gradient_survives_an_error_near_rounding():
+    series = make_sines(401, 5)
+    reservoir = ESNRegressor(60, **SETTINGS, bias_scaling=0).fit(series, series).reservoir_
+    objective = Objective(series[:-1], series[1:], np.arange(400) >= 100, 1, 1e-20, True)
+    ends = [rescaled(reservoir, np.array([1, 1, 0.02 * np.exp(h)]), True) for h in (-0.01, 0, 0.01)]
+    (below, _), (loss, gradient), (above, _) = (objective.gradient(end, True) for end in ends)
+    assert loss < 1e-7
+    assert gradient[2] == pytest.approx(np.log(above / below) / 0.02, rel=0.05)
+
+
 @pytest.mark.parametrize("name", ["usual", "leaky", "MLESN", "soft MLESN"])
 def test_tuning_lowers_the_error(name):
     before, after = (

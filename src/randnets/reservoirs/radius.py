@@ -69,18 +69,20 @@ def _iterated_radius(matrix: sparse.csr_array) -> float | None:
     packed = compiled(matrix)
     start: Array = np.random.default_rng(0).standard_normal(matrix.shape[0])
     guess = norm(matrix.data) / np.sqrt(len(start))
-    exponent = max(_POWER, round(2 * len(start) ** 0.5))  # the rim gets more crowded with size
-    for steps in (_POWER, exponent):
-        start = apply_power(packed, start / norm(start), steps, 1 / guess)
+    for _ in range(2):
+        start = apply_power(packed, start / norm(start), _POWER, 1 / guess)
         growth = norm(start, check_finite=False)
         if not 0 < growth < np.inf:
             return None
-        guess *= growth ** (1 / steps)
+        guess *= growth ** (1 / _POWER)
     power = LinearOperator(
-        matrix.shape, lambda x: apply_power(packed, x, exponent, 1 / guess), dtype=np.float64
+        matrix.shape, lambda x: apply_power(packed, x, _POWER, 1 / guess), dtype=np.float64
     )
+    restarts = 10 + round(len(start) ** 0.5 / 2)  # the rim gets more crowded with size
     try:
-        values = eigs(power, 2, v0=start, ncv=20, tol=1e-11, maxiter=30, return_eigenvectors=False)
+        values = eigs(
+            power, 2, v0=start, ncv=20, tol=1e-11, maxiter=restarts, return_eigenvectors=False
+        )
     except ArpackError:
         return None
-    return float(guess * np.abs(values).max() ** (1 / exponent))
+    return float(guess * np.abs(values).max() ** (1 / _POWER))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from randnets._arrays import Array, matmul, sum_of_squares
-from randnets.readout import Alpha, fit_arrays
+from randnets.readout import Alpha, Block, FactorSummary, Readout, solve
 from randnets.reservoirs.centres import correction_matrix
 from randnets.reservoirs.loop import activate, propagate
 from randnets.reservoirs.radius import spectral_radius
@@ -65,14 +65,24 @@ class Objective:
         """The loss, and the gradient of its logarithm by log a, log ρ and log s_in."""
         states, derivatives = sensitivities(reservoir, self.drive, tied_gain)
         features = np.hstack([self.drive[:, : self.n_direct], states])[self.kept]
-        targets = self.targets[self.kept]
-        readout = fit_arrays(features, targets, self.alpha, None, self.fit_intercept)
-        errors = np.zeros_like(self.targets)
-        errors[self.kept] = readout(features) - targets
-        loss = sum_of_squares(errors) + readout.alpha * sum_of_squares(readout.coef)
-        # The read-out is at its optimum, so its own change adds nothing to the first order.
-        by_state = matmul(readout.coef[self.n_direct :], errors.T).T
-        return loss, 2 * np.einsum("pni,ni->p", derivatives, by_state) / (loss or 1.0)
+        readout = self._readout(features, self.targets[self.kept], self.alpha)
+        errors, coef, alpha = (
+            readout(features) - self.targets[self.kept],
+            readout.coef,
+            readout.alpha,
+        )
+        loss = sum_of_squares(errors) + alpha * sum_of_squares(coef)
+        # The read-out is at its optimum, so the slope is 2 eᵀv, where v = (∂H) β moves the outputs.
+        moves = np.hstack([matmul(d[self.kept], coef[self.n_direct :]) for d in derivatives])
+        # Most of v lies in the span of H, where rounding in e would swamp the slope. As Hᵀe = −αβ,
+        # that part Hγ can be taken out and counted exactly.
+        spanned = self._readout(features, moves, alpha)
+        slopes = (np.tile(errors, 3) * (moves - spanned(features))).sum(axis=0)
+        slopes -= alpha * (np.tile(coef, 3) * spanned.coef).sum(axis=0)
+        return loss, 2 * slopes.reshape(3, -1).sum(axis=1) / (loss or 1.0)
+
+    def _readout(self, features: Array, targets: Array, alpha: Alpha) -> Readout:
+        return solve(FactorSummary.of([Block(features, targets)], self.fit_intercept), alpha)
 
     def batch(self, stream: np.random.Generator, positions: Array, length: int) -> "Objective":
         """A random share of the steps in a random window of one series."""
