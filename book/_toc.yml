@@ -4,10 +4,12 @@ parts:
   - caption: Start here
     chapters:
       - file: quickstart
+      - file: forecasting
       - file: verdicts
   - caption: Replications
     chapters:
       - file: replications/ft_dselm/chapter
+      - file: replications/mlesn/chapter
   - caption: Reference
     chapters:
       - file: readout

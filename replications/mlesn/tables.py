@@ -1,0 +1,84 @@
+"""The chapter's tables, and the numbers that its prose quotes."""
+
+import pandas as pd
+from evidence import Results
+from experiments import (
+    HALF,
+    LEAKY,
+    LINEAR,
+    MLESN,
+    MSO,
+    READINGS,
+    SEEDS,
+    SHOWN,
+    SOFT,
+    SOME_MSO,
+    TASKS,
+    TINY,
+    UNCOUPLED,
+    USUAL_CONDITION,
+)
+
+MAIN = [LEAKY, MLESN, SOFT, TINY, LINEAR]
+FORGOTTEN = 1e-6
+
+
+def _number(log: float) -> str:
+    return f"{10**log:.2f}" if -1.3 < log < 1 else f"{10**log:.1e}"
+
+
+def _cells(rows: pd.DataFrame, measure: str, index: str, columns: str = "model") -> pd.DataFrame:
+    """Median errors. In closed loop, the number of diverged runs follows in brackets."""
+
+    def cell(group: pd.DataFrame) -> str:
+        diverged = (group["status"] != "ok").sum() if measure == "closed_loop" else 0
+        median = "diverged" if 2 * diverged >= len(group) else _number(group[measure].median())
+        return f"{median} ({diverged})" if diverged else median
+
+    return rows.groupby([index, columns])[["status", measure]].apply(cell).unstack()
+
+
+def tasks() -> pd.DataFrame:
+    frame = pd.DataFrame(TASKS.values(), index=list(TASKS)).loc["MSO-8":]
+    frame.columns = ["washout", "training", "test", "closed loop"]
+    return frame.rename(index={"MSO-8": "MSO-1 to MSO-8"})
+
+
+def accuracy(results: Results, measure: str) -> pd.DataFrame:
+    return _cells(results.rows["accuracy"], measure, "dataset").loc[list(TASKS), MAIN]
+
+
+def designs(results: Results) -> pd.DataFrame:
+    models, rows = [LEAKY, UNCOUPLED, "DESN", "GESN", MLESN, HALF], results.rows["accuracy"]
+    modes = {"one step ahead": "one_step", "closed loop": "closed_loop"}
+    parts = {mode: _cells(rows, m, "model", "dataset")[SOME_MSO] for mode, m in modes.items()}
+    return pd.concat(parts, axis=1).loc[models]
+
+
+def readings(results: Results) -> pd.DataFrame:
+    ours = results.rows["accuracy"].query("dataset == @SHOWN").assign(reading="our reading")
+    rows = pd.concat([ours, results.rows["readings"]])
+    modes = {"one step ahead": "one_step", "closed loop": "closed_loop"}
+    parts = {mode: _cells(rows, m, "reading")[[LEAKY, MLESN]] for mode, m in modes.items()}
+    return pd.concat(parts, axis=1).loc[["our reading", *READINGS]]
+
+
+def forgetting(results: Results) -> pd.DataFrame:
+    rows = results.rows["echo_states"]
+    counts = (rows["gap"] < FORGOTTEN).groupby([rows["condition"], rows["kappa"]]).sum()
+    return counts.unstack().rename(columns=lambda kappa: f"κ = {kappa:g}")
+
+
+def quoted(results: Results) -> dict[str, object]:
+    rows = results.rows["accuracy"]
+    diverged = (rows["status"] != "ok").groupby(rows["model"]).sum()
+    names = {"leaky": LEAKY, "mlesn": MLESN, "linear": LINEAR}
+    return {
+        "seeds": len(SEEDS),
+        "forecasts": len(SEEDS) * len(TASKS),
+        "forgetful": forgetting(results).at[USUAL_CONDITION, "κ = 1"],
+        "headline": f"{round(results.ratio(MLESN, LEAKY, MSO).estimate, -2):.0f}",
+        "range-ratio": f"{results.ratio(MLESN, LEAKY, MSO, 'error_range'):.0f}",
+        **{f"{key}-diverged": diverged[model] for key, model in names.items()},
+        **{f"{key}-shown": _number(results.logs(m)[SHOWN].median()) for key, m in names.items()},
+    }
