@@ -5,11 +5,13 @@ parts:
     chapters:
       - file: quickstart
       - file: forecasting
+      - file: curves
       - file: verdicts
   - caption: Replications
     chapters:
       - file: replications/ft_dselm/chapter
       - file: replications/mlesn/chapter
+      - file: replications/pnn/chapter
   - caption: Reference
     chapters:
       - file: readout

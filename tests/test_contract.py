@@ -20,6 +20,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import randnets as rn
 from tests import series_cases
+from tests.process import curve_cases
 
 
 def table(model):
@@ -69,6 +70,9 @@ CASES = [
     Case("GESNRegressor", series_cases.QUICK, **series_cases.GESN),
     Case("DBNClassifier", {"hidden_layer_sizes": (12,), "epochs": 40}),
     Case("SAEClassifier", {"hidden_layer_sizes": (12,), "epochs": 40}),
+    Case("BasisExpansion", {}, **curve_cases.EXPANSION),
+    Case("ProcessNetworkClassifier", {"n_hidden": 3}, **curve_cases.NETWORK),
+    Case("ProcessNetworkRegressor", {"n_hidden": 3}, **curve_cases.NETWORK),
 ]
 
 # Parameters not listed here are changed by their type: a flag flips, a number shrinks or grows.

@@ -10,6 +10,7 @@ __version__ = "0.1.0"
 _MODULES = {
     "baselines.pretrained": ["DBNClassifier", "SAEClassifier"],
     "features.dense": ["RandomLayer"],
+    "features.expansion": ["BasisExpansion"],
     "models.elm": ["ELMClassifier", "ELMRegressor", "RVFLClassifier", "RVFLRegressor"],
     "models.esn": ["ESNRegressor"],
     "models.esn_classifier": ["ESNClassifier"],
@@ -17,6 +18,7 @@ _MODULES = {
     "models.mlesn": ["DESNRegressor", "GESNRegressor", "MLESNRegressor"],
     "reservoirs.reservoir": ["DivergenceError"],
     "reservoirs.transformer": ["ReservoirTransformer"],
+    "process.network": ["ProcessNetworkClassifier", "ProcessNetworkRegressor"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 __all__ = sorted(_HOMES)

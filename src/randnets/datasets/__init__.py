@@ -6,6 +6,7 @@ from randnets.datasets._loading import Dataset, load
 from randnets.datasets._markdown import catalogue_markdown
 from randnets.datasets.series import make_lorenz, make_mackey_glass, make_narma, make_sines
 from randnets.datasets.tables import make_monks, make_ringnorm
+from randnets.datasets.waveforms import make_waveforms
 
 __all__ = [
     "DataError",
@@ -24,4 +25,5 @@ __all__ = [
     "make_narma",
     "make_ringnorm",
     "make_sines",
+    "make_waveforms",
 ]
