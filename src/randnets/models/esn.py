@@ -103,8 +103,10 @@ class ESNRegressor(RegressorMixin, ReservoirSettings):
     readout_ : Readout
     alpha_ : float
         The penalty that was used.
-    leak_rate_, spectral_radius_, input_scaling_ : float
-        The values that were used. If ``spectral_radius`` is None, the second is a factor on W.
+    leak_rate_ : float
+    spectral_radius_ : float
+        A factor on the given W, if ``spectral_radius`` is None.
+    input_scaling_ : float
     tuning_path_ : ndarray of shape (tuning_steps + 1, 3)
         Those three at the start and after each update.
     state_ : State
