@@ -4,12 +4,14 @@ parts:
   - caption: Start here
     chapters:
       - file: quickstart
+      - file: forecasting
       - file: curves
       - file: rules
       - file: verdicts
   - caption: Replications
     chapters:
       - file: replications/ft_dselm/chapter
+      - file: replications/mlesn/chapter
       - file: replications/pnn/chapter
       - file: replications/fa_rvflnn/chapter
   - caption: Reference

@@ -19,6 +19,7 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import check_estimator
 
 import randnets as rn
+from tests import series_cases
 from tests.process import curve_cases
 
 
@@ -77,6 +78,12 @@ CASES = [
     Case("BLDFISRegressor", {"n_units": 8}, FUZZY),
     Case("FARVFLClassifier", {"n_hidden": 5, "n_units": 3}, FUZZY),
     Case("FARVFLRegressor", {"n_hidden": 5, "n_units": 3}, FUZZY),
+    Case("ReservoirTransformer", {"n_hidden": 20}, **series_cases.TRANSFORMER),
+    Case("ESNClassifier", {"n_hidden": 20}, **series_cases.CLASSIFIER),
+    Case("ESNRegressor", series_cases.QUICK, **series_cases.regressor()),
+    Case("MLESNRegressor", series_cases.QUICK, **series_cases.MLESN),
+    Case("DESNRegressor", series_cases.QUICK, **series_cases.regressor(sub_reservoirs=2)),
+    Case("GESNRegressor", series_cases.QUICK, **series_cases.GESN),
     Case("DBNClassifier", {"hidden_layer_sizes": (12,), "epochs": 40}),
     Case("SAEClassifier", {"hidden_layer_sizes": (12,), "epochs": 40}),
     Case("BasisExpansion", {}, **curve_cases.EXPANSION),
