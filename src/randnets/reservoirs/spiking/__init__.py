@@ -1,0 +1,1 @@
+"""Spiking reservoirs: the wiring of a cortical column, its simulation, and spike codes."""

@@ -1,0 +1,93 @@
+"""Codes that turn an analogue series of about unit variance into spike trains.
+
+A series is ``(n_steps, n_channels)``, and each step lasts ``step_duration`` milliseconds.
+"""
+
+import zlib
+
+import numpy as np
+from scipy.special import ndtri
+
+from randnets._arrays import Array, require_memory
+from randnets.reservoirs.spiking.spikes import Spikes
+
+_SATURATION = 3.0  # standard deviations
+
+
+def rate_code(series: Array, step_duration: float, rate: float = 100.0) -> Spikes:
+    """Regular spikes at ``rate`` Hz for each unit of the signal, up to three units.
+
+    Channel ``i`` of ``n`` fires train ``i`` while positive, and train ``n + i`` while negative.
+
+    >>> rate_code(np.array([[1.0], [1.0], [-2.0]]), 10.0)
+    Spikes(times=array([ 5. , 15. , 22.5, 27.5]), sources=array([0, 0, 1, 1]))
+    """
+    return _regular(_on_and_off(series) * (rate * step_duration / 1000), step_duration)
+
+
+def poisson_code(series: Array, step_duration: float, rate: float = 100.0, seed: int = 0) -> Spikes:
+    """Poisson spikes at the rates of :func:`rate_code`.
+
+    The noise is seeded by the series as well, so that it does not depend on the rest of a batch.
+    """
+    stream = np.random.default_rng([seed, zlib.crc32(series.astype(np.float32).tobytes())])
+    counts = stream.poisson(_on_and_off(series) * (rate * step_duration / 1000))
+    steps, sources, _ = _each_spike(counts)
+    return Spikes.in_order((steps + stream.random(len(steps))) * step_duration, sources)
+
+
+def population_code(
+    series: Array, step_duration: float, rate: float = 200.0, n_fields: int = 5
+) -> Spikes:
+    """Regular spikes from Gaussian receptive fields, at ``rate`` Hz in a field's centre.
+
+    The centres are quantiles of the normal distribution. Field ``j`` of channel ``i`` fires train
+    ``n_fields * i + j``.
+    """
+    centres = ndtri((np.arange(n_fields) + 0.5) / n_fields)
+    gaps = np.clip(series, -_SATURATION, _SATURATION)[:, :, None] - centres
+    responses = np.exp(-0.5 * np.square(gaps * n_fields / _SATURATION)).reshape(len(series), -1)
+    return _regular(responses * (rate * step_duration / 1000), step_duration)
+
+
+def delta_code(series: Array, step_duration: float, threshold: float = 0.25) -> Spikes:
+    """A spike whenever the signal, starting from zero, crosses one of levels ``threshold`` apart.
+
+    Channel ``i`` of ``n`` fires train ``i`` on the way up, and train ``n + i`` on the way down.
+
+    >>> delta_code(np.array([[0.5], [0.5], [0.25]]), 10.0).sources
+    array([0, 0, 1])
+    """
+    levels = np.rint(np.clip(series, -2 * _SATURATION, 2 * _SATURATION) / threshold)
+    moves = np.diff(levels, axis=0, prepend=0.0)
+    return _regular(np.maximum(np.hstack([moves, -moves]), 0.0), step_duration)
+
+
+def count_code(series: Array, step_duration: float) -> Spikes:
+    """For data that are spikes already: each value is a count, spread evenly over its step."""
+    if series.min() < 0 or (series != np.rint(series)).any():
+        raise ValueError("Spike counts must be whole numbers, and not negative.")
+    return _regular(series, step_duration)
+
+
+def _on_and_off(series: Array) -> Array:
+    return np.clip(np.hstack([series, -series]), 0.0, _SATURATION)
+
+
+def _regular(expected: Array, step_duration: float) -> Spikes:
+    """Fire whenever the running sum of the expected counts passes ½, 1½, 2½, …"""
+    after = 0.5 + np.cumsum(expected, axis=0)
+    before = np.vstack([np.full_like(after[:1], 0.5), after[:-1]])
+    steps, sources, place = _each_spike(np.floor(after) - np.floor(before))
+    start, end = before[steps, sources], after[steps, sources]
+    within = (np.floor(start) + 1 + place - start) / (end - start)
+    return Spikes.in_order((steps + within) * step_duration, sources)
+
+
+def _each_spike(counts: Array) -> tuple[Array, Array, Array]:
+    """Each spike's step, its train, and its place among that train's spikes in that step."""
+    require_memory(8 * counts.sum(), f"An input of {counts.sum():,.0f} spikes")
+    steps, sources = np.nonzero(counts)
+    repeats = counts[steps, sources].astype(np.int64)
+    place = np.arange(repeats.sum()) - np.repeat(repeats.cumsum() - repeats, repeats)
+    return np.repeat(steps, repeats), np.repeat(sources, repeats), place
