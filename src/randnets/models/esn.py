@@ -1,6 +1,6 @@
 """The echo state network: series to series, streaming, and forecasts in closed loop."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -16,7 +16,7 @@ from randnets._checks import check_choice, check_count, check_number
 from randnets._random import draw_seed
 from randnets._series import Batch, as_batch, check_series
 from randnets.features.scaling import fit_scaler
-from randnets.readout import Alpha, Block, fit_blocks, update
+from randnets.readout import Alpha, Block, Readout, fit_blocks, update
 from randnets.reservoirs.loop import Loop
 from randnets.reservoirs.reservoir import DivergenceError, Noise
 from randnets.reservoirs.settings import ReservoirSettings, Washout, require_steps, washout_steps
@@ -300,14 +300,19 @@ class ESNRegressor(RegressorMixin, ReservoirSettings):
         shape = (int(kept.sum()), self._n_direct + len(units))
         if not shape[0]:
             list(blocks())
-        elif online:
-            earlier = getattr(self, "readout_", None)
-            self.readout_ = update(earlier, blocks, shape, self.alpha, self.fit_intercept)
         else:
-            self.readout_ = fit_blocks(blocks, shape, self.alpha, self.fit_intercept)
+            self.readout_ = self._fit_readout(blocks, shape, online)
         self.state_ = State(units, targets.steps[-1, : self._n_fed_back].copy())
         self.n_steps_seen_ += len(drive)
         self._washout_left = max(0, int(skipped[-1] - inputs.lengths[-1]))
+
+    def _fit_readout(
+        self, blocks: Callable[[], Iterator[Block]], shape: tuple[int, int], online: bool
+    ) -> Readout:
+        if not online:
+            return fit_blocks(blocks, shape, self.alpha, self.fit_intercept)
+        earlier = getattr(self, "readout_", None)
+        return update(earlier, blocks, shape, self.alpha, self.fit_intercept)
 
     def _run(
         self, inputs: Batch, state: State | None, teacher: Array | None
