@@ -8,13 +8,18 @@ __version__ = "0.1.0"
 # Public names load on first use, so that importing the package or asking the command for help
 # does not wait for scikit-learn or numba.
 _MODULES = {
+    "baselines.elman": ["ElmanRegressor"],
     "baselines.pretrained": ["DBNClassifier", "SAEClassifier"],
     "features.dense": ["RandomLayer"],
+    "models.bpdc": ["BPDCRegressor"],
     "models.elm": ["ELMClassifier", "ELMRegressor", "RVFLClassifier", "RVFLRegressor"],
     "models.esn": ["ESNRegressor"],
     "models.esn_classifier": ["ESNClassifier"],
     "models.ft_dselm": ["FTDSELMClassifier"],
+    "models.lsm": ["LSMClassifier"],
+    "models.rls": ["RLSESNRegressor"],
     "reservoirs.reservoir": ["DivergenceError"],
+    "reservoirs.spiking.liquid": ["LiquidTransformer"],
     "reservoirs.transformer": ["ReservoirTransformer"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}

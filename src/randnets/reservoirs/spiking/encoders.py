@@ -11,6 +11,7 @@ from scipy.special import ndtri
 from randnets._arrays import Array, require_memory
 from randnets.reservoirs.spiking.spikes import Spikes
 
+N_FIELDS = 5
 _SATURATION = 3.0  # standard deviations
 
 
@@ -37,7 +38,7 @@ def poisson_code(series: Array, step_duration: float, rate: float = 100.0, seed:
 
 
 def population_code(
-    series: Array, step_duration: float, rate: float = 200.0, n_fields: int = 5
+    series: Array, step_duration: float, rate: float = 200.0, n_fields: int = N_FIELDS
 ) -> Spikes:
     """Regular spikes from Gaussian receptive fields, at ``rate`` Hz in a field's centre.
 
