@@ -29,9 +29,9 @@ class ElmanRegressor(ESNRegressor):
 
     Parameters
     ----------
-    n_hidden : int, default=32
+    n_hidden : int, default=16
         Number of units.
-    epochs : int, default=100
+    epochs : int, default=200
         Passes over the data.
     window : int, default=40
         Steps through which an error is propagated back, at most.
@@ -63,9 +63,9 @@ class ElmanRegressor(ESNRegressor):
 
     def __init__(
         self,
-        n_hidden: int = 32,
+        n_hidden: int = 16,
         *,
-        epochs: int = 100,
+        epochs: int = 200,
         window: int = 40,
         learning_rate: float = 0.005,
         washout: Washout = "auto",
