@@ -179,7 +179,9 @@ def test_the_nearest_field_fires_most():
 
 def test_the_poisson_code_has_equal_mean_and_variance():
     fired = counts(encoders.poisson_code(np.full((5000, 1), 2.0), 10.0), 5000, 2)
-    assert_allclose([fired[:, 0].mean(), fired[:, 0].var(), fired[:, 1].sum()], [2, 2, 0], rtol=0.06)
+    assert_allclose(
+        [fired[:, 0].mean(), fired[:, 0].var(), fired[:, 1].sum()], [2, 2, 0], rtol=0.06
+    )
 
 
 def test_bad_counts_are_refused():

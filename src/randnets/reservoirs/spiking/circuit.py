@@ -75,7 +75,7 @@ def draw_circuit(
 def draw_input_weights(
     stream: np.random.Generator, inhibitory: Array, n_trains: int, scale: float, signed: bool
 ) -> Array:
-    """Static synapses from each train to 30 % of the neurons. If ``signed``, half of them inhibit."""
+    """Static synapses from each train to 30 % of the neurons. If ``signed``, half inhibit."""
     n_neurons = len(inhibitory)
     require_memory(4 * n_trains * n_neurons, f"Wiring {n_trains:,} spike trains")
     ranks = stream.permuted(np.tile(np.arange(n_neurons), (n_trains, 1)), axis=1)
