@@ -17,6 +17,7 @@ _MODULES = {
     "models.esn_classifier": ["ESNClassifier"],
     "models.ft_dselm": ["FTDSELMClassifier"],
     "models.lsm": ["LSMClassifier"],
+    "models.mlesn": ["DESNRegressor", "GESNRegressor", "MLESNRegressor"],
     "models.rls": ["RLSESNRegressor"],
     "reservoirs.reservoir": ["DivergenceError"],
     "reservoirs.spiking.liquid": ["LiquidTransformer"],
