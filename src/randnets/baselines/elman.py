@@ -59,6 +59,7 @@ class ElmanRegressor(ESNRegressor):
 
     # The reservoir from which training starts.
     topology, leak_rate, bias_scaling, direct_links = "orthogonal", 1.0, 0.1, False
+    _usual_input_scale = 0.5
     partial_fit = available_if(lambda _: False)(ESNRegressor.partial_fit)
 
     def __init__(
@@ -80,13 +81,11 @@ class ElmanRegressor(ESNRegressor):
         self.scaling = scaling
         self.random_state = random_state
 
+    def _adapt(self, inputs: Batch, targets: Batch, skipped: Array) -> None:
+        """Every weight is about to be trained, so there are no scales to tune."""
+
     def _learn(
-        self,
-        inputs: Batch,
-        targets: Batch,
-        skipped: Array,
-        state: State | None,
-        online: bool = True,
+        self, inputs: Batch, targets: Batch, kept: Array, state: State | None, online: bool = True
     ) -> None:
         check_count("epochs", self.epochs)
         check_count("window", self.window)
@@ -96,7 +95,7 @@ class ElmanRegressor(ESNRegressor):
         require_memory(n_units * (6 * n_units + 3 * longest), f"Training {n_units:,} units")
         first = np.vstack([start.input_weights.T, start.recurrent.toarray().T, start.bias])
         flat = np.concatenate([first.ravel(), np.zeros((n_units + 1) * targets.steps.shape[1])])
-        self.loss_curve_ = self._descend(flat, inputs, targets, inputs.after(skipped))
+        self.loss_curve_ = self._descend(flat, inputs, targets, kept)
         hidden, output = layers(flat, n_inputs, n_units)
         self.reservoir_ = replace(
             start,

@@ -38,7 +38,9 @@ class BPDCRegressor(ESNRegressor):
 
     Parameters
     ----------
-    n_hidden, spectral_radius, input_scaling, bias_scaling, density, topology, scaling, washout
+    n_hidden, spectral_radius, input_scaling, bias_scaling, density, topology, scaling
+        As in :class:`ReservoirTransformer`, but with 100 units and a ``bias_scaling`` of 0.1.
+    washout : int or "auto", default="auto"
         As in :class:`ESNRegressor`.
     leak_rate : float, default=1.0
         :math:`\Delta t`.
@@ -55,6 +57,7 @@ class BPDCRegressor(ESNRegressor):
     Attributes
     ----------
     network_ : Reservoir
+        The fixed weights.
     coef_ : ndarray of shape (n_outputs, n_hidden + n_outputs + n_features + 1)
         The weights from the reservoir, the outputs, the inputs and a constant.
     state_ : State
@@ -68,6 +71,8 @@ class BPDCRegressor(ESNRegressor):
     >>> model.score(series[:-1], series[1:]) > 0.99
     True
     """
+
+    _usual_input_scale = 0.5
 
     def __init__(
         self,
@@ -119,23 +124,19 @@ class BPDCRegressor(ESNRegressor):
         self._target_range, self._flat_target = fit_scaler(targets.steps, "standard"), targets.flat
         self.coef_ = np.zeros((n_outputs, self.n_hidden + n_outputs + n_inputs + 1))
 
+    def _adapt(self, inputs: Batch, targets: Batch, skipped: Array) -> None:
+        """The ESN's tuning assumes a least-squares read-out, so there is none."""
+
     def _learn(
-        self,
-        inputs: Batch,
-        targets: Batch,
-        skipped: Array,
-        state: State | None,
-        online: bool = True,
+        self, inputs: Batch, targets: Batch, kept: Array, state: State | None, online: bool = True
     ) -> None:
-        goals, taught = self._target_range(targets.steps), inputs.after(skipped)
-        coef = self.coef_.copy()
+        goals, coef = self._target_range(targets.steps), self.coef_.copy()
         for _ in range(1 if online else self.epochs):
-            outputs, end = self._sweep(coef, inputs, state, _OPEN, goals, taught)
+            outputs, end = self._sweep(coef, inputs, state, _OPEN, goals, kept)
             bounded = (np.abs(self._target_range(outputs)) < _RUNAWAY).all(axis=1)
             if not bounded.all():
                 raise DivergenceError(int(bounded.argmin()), "lower learning_rate.")
         self.coef_, self.state_ = coef, end
-        self._washout_left = max(0, int(skipped[-1] - inputs.lengths[-1]))
 
     def _run(
         self, inputs: Batch, state: State | None, teacher: Array | None
@@ -160,6 +161,8 @@ class BPDCRegressor(ESNRegressor):
         goals: Array = _NO_TARGETS,
         taught: Array | None = None,
     ) -> tuple[Array, State]:
+        if state is not None and not isinstance(state, State):
+            raise TypeError("Pass the state that stream() returned, or the model's state_.")
         size = self.network_.n_units + 2 * len(coef)
         units = np.zeros(size) if state is None else inputs.check_state(state.units)
         if units.shape != (size,):

@@ -46,7 +46,7 @@ class RLSESNRegressor(ESNRegressor):
     def _fit_readout(
         self, blocks: Callable[[], Iterator[Block]], shape: tuple[int, int], online: bool
     ) -> Readout:
-        if not self.__sklearn_is_fitted__():
+        if not (online and self.__sklearn_is_fitted__()):
             n_outputs = len(self._target_range.offset)
             self.learner_ = RecursiveLeastSquares.start(
                 shape[1], n_outputs, self.alpha, self.forgetting, self.fit_intercept
