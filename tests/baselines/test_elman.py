@@ -27,7 +27,9 @@ def plain_loss(flat, state, inputs, targets, taught):
 def test_the_gradient_equals_finite_differences(seed, n_steps):
     flat, state, *data = window(seed, n_steps)
     slope = np.empty_like(flat)
-    assert gradient(flat, state.copy(), *data, slope) == pytest.approx(plain_loss(flat, state, *data))
+    assert gradient(flat, state.copy(), *data, slope) == pytest.approx(
+        plain_loss(flat, state, *data)
+    )
     nudges = 1e-6 * np.eye(len(flat))
     ahead, behind = ([plain_loss(flat + s * h, state, *data) for h in nudges] for s in (1, -1))
     assert_allclose(slope, np.subtract(ahead, behind) / 2e-6, atol=1e-7)

@@ -13,7 +13,9 @@ def test_single_steps_give_the_ridge_read_out(feedback):
     online = RLSESNRegressor(20, **settings, random_state=0)
     for n in range(200):
         online.partial_fit(u[n : n + 1], y[n : n + 1])
-    assert_allclose(online.predict(u), ESNRegressor(20, **settings, random_state=0).fit(u, y).predict(u))
+    assert_allclose(
+        online.predict(u), ESNRegressor(20, **settings, random_state=0).fit(u, y).predict(u)
+    )
 
 
 def test_the_input_scale_search_and_a_second_fit_start_afresh():

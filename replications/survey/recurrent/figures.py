@@ -1,0 +1,208 @@
+"""The chapter's figures."""
+
+from itertools import product
+
+import numpy as np
+import pandas as pd
+from evidence import Results
+from experiments import (
+    FORCED,
+    FREE,
+    INPUT_STRENGTHS,
+    JAEGER_CELLS,
+    JITTERS,
+    LEARNERS,
+    MEMORY_RESERVOIRS,
+    N_TRAINS,
+    ONLINE_BATCH,
+    ONLINE_STEPS,
+    TASKS,
+    TRAINING_POOL,
+    WEIGHT_SCALES,
+    jaeger_network,
+    mackey_glass,
+    plain_reservoir,
+    poisson_trains,
+    run_free,
+    spike_liquid,
+    teach,
+)
+from matplotlib import pyplot as plt
+from matplotlib.axes import Axes
+
+from randnets.diagnostics import echo_state_conditions, forgetting_curve
+from randnets.study.figures import (
+    BLUE,
+    COLOURS,
+    GREY,
+    MARKERS,
+    ORANGE,
+    RED,
+    WIDTH,
+    canvas,
+    link,
+    node,
+)
+from randnets.study.statistics import mean_interval
+
+DASHED = {"color": GREY, "linestyle": "--", "linewidth": 1}
+
+
+def architecture() -> None:
+    axes = canvas(10, 4.2)
+    inputs = [node(axes, (1.2, y), f"$u_{i}$", GREY, "circle") for i, y in (("1", 2.8), ("n", 1.7))]
+    places = [(3.9, 2.9), (5.9, 3.2), (5.0, 2.3), (3.9, 1.6), (6.0, 1.5)]
+    units = [
+        node(axes, at, f"$x_{i}$", BLUE, "circle") for i, at in zip("1234L", places, strict=True)
+    ]
+    output = node(axes, (8.8, 2.25), "$y$", ORANGE, "circle")
+    for source, unit in product(inputs, (units[0], units[3])):
+        link(axes, source, unit)
+    for first, second in [(0, 1), (1, 2), (2, 0), (2, 3), (3, 4), (4, 2), (3, 0), (1, 0)]:
+        link(axes, units[first], units[second], bend=0.2)
+    for unit in (units[1], units[2], units[4]):
+        link(axes, unit, output, trained=True)
+    link(axes, inputs[1], output, trained=True, bend=0.4)
+    axes.text(1.2, 2.25, "⋮", ha="center", va="center")
+    for x, title in ((1.2, "inputs"), (5, "reservoir"), (8.8, "output")):
+        axes.text(x, 3.9, title, ha="center")
+    axes.text(5, 0.12, "direct links", ha="center", color=RED)
+
+
+def _band(axes: Axes, by_seed: pd.DataFrame, colour: str = BLUE) -> None:
+    """The mean of each column, with its 95 % interval."""
+    mean, low, high = np.transpose([mean_interval(by_seed[column]) for column in by_seed])
+    axes.plot(by_seed.columns, mean, "o-", color=colour)
+    axes.fill_between(by_seed.columns, low, high, color=colour, alpha=0.2, linewidth=0)
+
+
+def forgetting(results: Results) -> None:
+    _, (left, middle, right) = plt.subplots(1, 3, figsize=(WIDTH, 3.3))
+    for radius in (0.4, 0.8, 0.95, 1.2, 2.0):
+        model, inputs = plain_reservoir(radius, INPUT_STRENGTHS[1], seed=0)
+        label = f"ρ {radius:g}, σ {echo_state_conditions(model).contraction:.1f}"
+        left.semilogy(forgetting_curve(model, inputs[:300], random_state=0), label=label)
+    left.set(xlabel="step", ylabel="distance between two runs", ylim=(1e-15, 3))
+    left.legend(loc="lower right", fontsize=7.5, handlelength=1, frameon=True, edgecolor="white")
+    rows = results.forgetting().query("model == 'random'")
+    for strength, marker in zip(INPUT_STRENGTHS, MARKERS, strict=False):
+        means = rows[rows["strength"] == strength].groupby("radius")[["forgot", "exponent"]].mean()
+        middle.plot(means["forgot"], marker=marker)
+        right.plot(means["exponent"], marker=marker, label=f"input scale {strength:g}")
+    ratio = (rows["sigma"] / rows["radius"]).mean()
+    for axes, label in ((middle, "share of runs that forgot"), (right, "Lyapunov exponent")):
+        axes.set(xlabel="spectral radius ρ", ylabel=label)
+        axes.axvspan(0, 1 / ratio, color=GREY, alpha=0.15, linewidth=0)
+        axes.axvline(1, **DASHED)
+        top = axes.secondary_xaxis("top", (lambda x: x * ratio, lambda x: x / ratio))
+        top.set_xlabel("mean singular value σ")
+    right.axhline(0, **DASHED)
+    right.legend(fontsize=7.5, loc="lower right")
+
+
+def radius(results: Results) -> None:
+    _, grid = plt.subplots(2, 2, figsize=(WIDTH, 4.8), sharey="row", sharex="col")
+    for (left, right), task in zip(grid, TASKS[1:], strict=True):
+        errors = results.by_radius(task)
+        left.semilogy(errors.median(), "o-")
+        left.fill_between(errors.columns, *errors.quantile([0.1, 0.9]).to_numpy(), alpha=0.2)
+        left.axvline(1, **DASHED)
+        rows = results.rows["design"].query("dataset == @task and topology == 'random'")
+        right.scatter(rows["exponent"], 10 ** rows["log_error"], s=6, alpha=0.5)
+        right.axvline(0, **DASHED)
+        ticks = [0.2, 0.3, 0.5, 1] if task == "NARMA-10" else [0.05, 0.1, 0.2, 0.5]
+        left.set_yticks(ticks, map(str, ticks))
+        left.set_yticks([], minor=True)
+        left.set_ylabel(f"{task}, test NRMSE")
+    left.set_xlabel("spectral radius ρ")
+    right.set_xlabel("Lyapunov exponent")
+
+
+def free_run() -> None:
+    series, steps = mackey_glass(17), 2000
+    model = teach(jaeger_network(17, 3000, seed=0), series[:3000])
+    history, truth = np.split(series[TRAINING_POOL:][: FORCED + steps], [FORCED])
+    _, axes = plt.subplots(figsize=(WIDTH, 2.2))
+    axes.plot(truth, color=GREY, linewidth=1.6, alpha=0.6, label="Mackey-Glass")
+    axes.plot(run_free(model, history, steps), color=BLUE, linewidth=0.8, label="network")
+    axes.axvline(FREE, color=RED, linewidth=1, label=f"step {FREE}")
+    axes.set(xlabel="steps after release", xlim=(0, steps))
+    axes.legend(ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1))
+
+
+def jaeger(results: Results) -> None:
+    _, axes = plt.subplots(figsize=(WIDTH, 2.8))
+    errors, spread = results.jaeger(), np.random.default_rng(0)
+    for row, (cell, published) in enumerate(JAEGER_CELLS.items()):
+        heights = row + spread.uniform(-0.2, 0.2, len(errors))
+        ours = axes.scatter(errors[cell].clip(upper=10), heights, s=10, color=BLUE, alpha=0.6)
+        theirs = axes.vlines(published, row - 0.35, row + 0.35, color=RED, linewidth=2)
+    axes.set_yticks(range(4), [f"τ = {tau}, {steps:,} steps" for tau, steps in JAEGER_CELLS])
+    axes.set(xscale="log", xlabel=f"NRMSE after {FREE} free steps", ylim=(3.6, -0.6))
+    axes.legend([ours, theirs], ["one of our reservoirs", "published"], loc="lower left")
+
+
+def memory(results: Results) -> None:
+    _, axes = plt.subplots(figsize=(WIDTH, 2.6))
+    rows = results.rows["memory"].dropna(subset="curve")
+    for name in MEMORY_RESERVOIRS:
+        curves = rows.loc[rows["model"] == name, "curve"].tolist()
+        axes.plot(np.arange(1, 201), np.mean(curves, axis=0), label=name)
+    axes.set(xlabel="delay", ylabel="squared correlation", xlim=(0, 200))
+    axes.legend()
+
+
+def tracking(results: Results) -> None:
+    _, axes = plt.subplots(figsize=(WIDTH, 2.6))
+    rows, steps = results.rows["tracking"], np.arange(ONLINE_BATCH, ONLINE_STEPS, ONLINE_BATCH)
+    for name, marker in zip(LEARNERS, MARKERS, strict=False):
+        errors = np.median(rows.loc[rows["model"] == name, "errors"].tolist(), axis=0)
+        axes.plot(steps, errors, marker=marker, markersize=3, label=name)
+    axes.set(xlabel="steps learned", ylabel="NRMSE on the next batch", ylim=(0, None))
+    axes.legend(loc="upper right")
+
+
+def raster(results: Results) -> None:
+    inputs = poisson_trains(np.random.default_rng(0), 400)
+    _, grid = plt.subplots(
+        2, 3, figsize=(WIDTH, 3.6), height_ratios=(1, 7), sharex=True, sharey="row"
+    )
+    for (above, below), scale in zip(grid.T, (1, results.edge(), WEIGHT_SCALES[-2]), strict=True):
+        liquid = spike_liquid(0, scale)
+        times, neurons = liquid.spikes(inputs)
+        colours = np.where(liquid.circuit_.inhibitory[neurons], RED, BLUE)
+        above.scatter(*np.nonzero(inputs), marker="|", s=14, color="black", linewidths=0.8)
+        below.scatter(times, neurons, marker="|", s=4, c=colours, linewidths=0.7)
+        above.set(title=f"synapses × {scale:g}", yticks=[], ylim=(-1, N_TRAINS))
+        below.set(xlabel="ms", xlim=(0, 400))
+    for axes in grid.flat:
+        axes.grid(False)
+    grid[0, 0].set_ylabel("input")
+    grid[1, 0].set_ylabel("neuron")
+
+
+def separation(results: Results) -> None:
+    _, axes = plt.subplots(figsize=(WIDTH, 2.6))
+    names = {"unrelated": "unrelated inputs"} | {
+        f"jitter_{jitter}": f"jitter {jitter} ms" for jitter in reversed(JITTERS)
+    }
+    for (name, label), colour in zip(names.items(), (GREY, *COLOURS), strict=False):
+        distance = np.r_[0, results.separation(name).mean(axis=0)]
+        axes.plot(10 * np.arange(len(distance)), distance, color=colour, label=label)
+    axes.set(xlabel="ms", ylabel="distance between the states", ylim=(0, None))
+    axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
+
+
+def edge(results: Results) -> None:
+    _, panels = plt.subplots(1, 3, figsize=(WIDTH, 2.6))
+    labels = {
+        "persists": "share of nudges that persist",
+        "accuracy": "test accuracy, %",
+        "rate": "firing rate, Hz",
+    }
+    for axes, (measure, label) in zip(panels, labels.items(), strict=True):
+        _band(axes, results.by_weight(measure))
+        axes.axvline(results.edge(), **DASHED)
+        axes.set(xscale="log", xlabel="strength of the synapses", ylabel=label)
+        axes.set_xticks(WEIGHT_SCALES, [f"{scale:g}" for scale in WEIGHT_SCALES])
+        axes.minorticks_off()
