@@ -7,12 +7,7 @@ from scipy.integrate import solve_ivp
 from scipy.optimize import brentq
 
 from randnets.reservoirs.spiking import encoders
-from randnets.reservoirs.spiking.circuit import (
-    Circuit,
-    draw_circuit,
-    draw_input_weights,
-    grid_positions,
-)
+from randnets.reservoirs.spiking.circuit import Circuit, draw_circuit, draw_input_weights
 from randnets.reservoirs.spiking.simulation import TICK, release, simulate
 from randnets.reservoirs.spiking.spikes import Spikes, low_pass
 
@@ -124,11 +119,14 @@ def test_a_column_fires_as_a_plain_numpy_simulation_does():
 def test_wiring_follows_the_table():
     grid = (12, 12, 12)
     c = draw_circuit(np.random.default_rng(0), grid, 2.0, 1.0)
-    places = grid_positions(grid)
+    places = np.indices(grid).reshape(3, -1).T
     senders = np.repeat(np.arange(len(places)), np.diff(c.starts))
     nearness = np.exp(-np.square(places[:, None] - places).sum(axis=2) / 4) - np.eye(len(places))
     assert c.inhibitory.mean() == pytest.approx(0.2, abs=1e-3)
     assert (senders != c.receivers).all()
+    assert len(set(zip(senders, c.receivers, strict=True))) == len(senders)
+    expected_nearness = np.square(nearness).sum() / nearness.sum()
+    assert nearness[senders, c.receivers].mean() == pytest.approx(expected_nearness, rel=0.02)
     table = {
         (False, False): (0.3, 0.5, 1100, 50, 30, 1.5),
         (False, True): (0.2, 0.05, 125, 1200, 60, 0.8),

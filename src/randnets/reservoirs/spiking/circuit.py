@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from randnets._arrays import Array, require_memory
 
@@ -17,7 +16,6 @@ _FACILITATION = np.array([[50.0, 1200.0], [20.0, 60.0]])
 _STRENGTH = np.array([[30.0, 60.0], [-19.0, -19.0]])
 _DELAY = np.array([[1.5, 0.8], [0.8, 0.8]])
 _INPUT_STRENGTH = np.array([18.0, 9.0])
-_LONGEST = 4.0  # in reaches; a longer synapse has a probability below 1e-7
 
 
 class Circuit(NamedTuple):
@@ -35,40 +33,32 @@ class Circuit(NamedTuple):
     input_weights: Array  # (n_trains, n_neurons); a negative weight inhibits
 
 
-def grid_positions(grid: tuple[int, ...]) -> Array:
-    return np.indices(grid).reshape(len(grid), -1).T
-
-
 def draw_circuit(
     stream: np.random.Generator, grid: tuple[int, ...], reach: float, weight_scale: float
 ) -> Circuit:
     """A column without inputs, whose neurons connect with probability C·exp(−(distance/reach)²)."""
     n_neurons = float(np.prod(grid, dtype=float))
-    neighbours = np.prod(np.minimum(grid, 2 * _LONGEST * reach + 1), dtype=float)
-    require_memory(n_neurons * (4 * neighbours + 64), f"A liquid of {n_neurons:,.0f} neurons")
-    positions = grid_positions(grid)
-    inhibitory = stream.permutation(len(positions)) < round(INHIBITORY_SHARE * len(positions))
-    voltage = stream.uniform(13.5, 15.0, len(positions))
-    near = KDTree(positions).query_pairs(_LONGEST * reach, output_type="ndarray")
-    codes = np.sort(np.concatenate([near @ [len(positions), 1], near @ [1, len(positions)]]))
-    senders, receivers = np.divmod(codes, len(positions))
-    kind = inhibitory.astype(np.int8)
-    squared_distance = sum(np.square(axis[senders] - axis[receivers]) for axis in positions.T)
-    chance = _PROBABILITY[kind[senders], kind[receivers]] * np.exp(-squared_distance / reach**2)
+    neighbours = np.prod(np.minimum(grid, np.sqrt(np.pi) * reach), dtype=float)
+    require_memory(n_neurons * (8 * neighbours + 128), f"A liquid of {n_neurons:,.0f} neurons")
+    size = int(n_neurons)
+    inhibitory = stream.permutation(size) < round(INHIBITORY_SHARE * size)
+    voltage, kind = stream.uniform(13.5, 15.0, size), inhibitory.astype(np.int8)
+    senders, receivers = _nearby_pairs(stream, grid, reach, _PROBABILITY.max())
+    chance = _PROBABILITY[kind[senders], kind[receivers]] / _PROBABILITY.max()
     made = stream.random(len(chance)) < chance
     senders, receivers = senders[made], receivers[made]
     kinds = kind[senders], kind[receivers]
     return Circuit(
         inhibitory,
         voltage,
-        starts=np.searchsorted(senders, np.arange(len(positions) + 1)),
+        starts=np.searchsorted(senders, np.arange(size + 1)),
         receivers=receivers,
         strength=weight_scale * _STRENGTH[kinds] * stream.standard_exponential(len(senders)),
         use=np.minimum(_around(stream, _USE[kinds]), 1.0),
         depression=_around(stream, _DEPRESSION[kinds]),
         facilitation=_around(stream, _FACILITATION[kinds]),
         delay=_DELAY[kinds],
-        input_weights=np.zeros((0, len(positions))),
+        input_weights=np.zeros((0, size)),
     )
 
 
@@ -82,6 +72,30 @@ def draw_input_weights(
     reached = ranks < np.ceil(INPUT_SHARE * n_neurons)
     sizes = _INPUT_STRENGTH[inhibitory.astype(int)] * stream.standard_exponential(ranks.shape)
     return scale * reached * sizes * np.where(signed & (ranks % 2 == 1), -1.0, 1.0)
+
+
+def _nearby_pairs(
+    stream: np.random.Generator, grid: tuple[int, ...], reach: float, peak: float
+) -> tuple[Array, Array]:
+    """Senders, in order, and receivers. A pair has the chance peak·exp(−(distance/reach)²).
+
+    Pairs with the same offset share a chance, so their number is drawn first. The cost then grows
+    with the pairs drawn, not with all pairs.
+    """
+    sides = np.array(grid)
+    offsets = np.indices(2 * sides - 1).reshape(len(grid), -1).T - (sides - 1)
+    boxes = sides - np.abs(offsets)  # of the senders whose receiver is on the grid
+    chance = peak * np.exp(-np.square(offsets / reach).sum(axis=1)) * offsets.any(axis=1)
+    counts = stream.binomial(boxes.prod(axis=1), chance)
+    pairs = [np.zeros((2, 0), np.int64)]
+    for index in np.flatnonzero(counts):
+        box, offset = boxes[index], offsets[index, :, None]
+        drawn = stream.choice(box.prod(), counts[index], replace=False)
+        places = np.unravel_index(drawn, box) + np.maximum(-offset, 0)
+        pairs.append(np.array([np.ravel_multi_index(p, grid) for p in (places, places + offset)]))
+    senders, receivers = np.hstack(pairs)
+    order = np.argsort(senders, kind="stable")
+    return senders[order], receivers[order]
 
 
 def _around(stream: np.random.Generator, means: Array) -> Array:
