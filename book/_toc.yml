@@ -8,6 +8,7 @@ parts:
   - caption: Replications
     chapters:
       - file: replications/ft_dselm/chapter
+      - file: replications/survey/recurrent/chapter
   - caption: Reference
     chapters:
       - file: readout

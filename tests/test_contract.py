@@ -19,7 +19,7 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import check_estimator
 
 import randnets as rn
-from tests import series_cases
+from tests import recurrent_cases, series_cases
 
 
 def table(model):
@@ -69,6 +69,11 @@ CASES = [
     Case("GESNRegressor", series_cases.QUICK, **series_cases.GESN),
     Case("DBNClassifier", {"hidden_layer_sizes": (12,), "epochs": 40}),
     Case("SAEClassifier", {"hidden_layer_sizes": (12,), "epochs": 40}),
+    Case("LiquidTransformer", {"grid": (5, 2, 2)}, **recurrent_cases.LIQUID),
+    Case("LSMClassifier", {"grid": (8, 3, 3)}, **recurrent_cases.LSM),
+    Case("RLSESNRegressor", series_cases.QUICK, **recurrent_cases.RLS),
+    Case("BPDCRegressor", recurrent_cases.ONE_PASS, **recurrent_cases.BPDC),
+    Case("ElmanRegressor", {"n_hidden": 8, "epochs": 40, "washout": 0}, **recurrent_cases.ELMAN),
 ]
 
 # Parameters not listed here are changed by their type: a flag flips, a number shrinks or grows.
@@ -206,6 +211,8 @@ def test_every_parameter_has_an_effect(case):
 @cases(lambda model: hasattr(model, "partial_fit"))
 @pytest.mark.parametrize("alpha", ["auto", 0.1])
 def test_partial_fit_equals_fit_in_constant_memory(case, alpha):
+    if alpha == "auto" and "auto_alpha" in case.waived:
+        pytest.skip(case.waived["auto_alpha"])
     X, y = case.data(case.make())
     settings = {"alpha": alpha, "scaling": (X.mean(axis=0), X.std(axis=0))}
     settings = {name: value for name, value in settings.items() if name in case.make().get_params()}

@@ -12,7 +12,7 @@ Y = np.column_stack([np.roll(X[:, 0], 1), X[:, 1] * X[:, 2]])
 @pytest.mark.parametrize("dt", [1.0, 0.4])
 def test_learning_follows_the_published_rule(dt):
     model = BPDCRegressor(12, leak_rate=dt, feedback_scaling=0.5, washout=5, scaling=None)
-    net = model.set_params(random_state=0).fit(X, Y).network_
+    net = model.set_params(epochs=1, random_state=0).fit(X, Y).network_
     x, out, e, w = np.zeros(12), np.zeros(2), np.zeros(2), np.zeros((2, 18))
     for n, (u, target) in enumerate(zip(X, (Y - Y.mean(axis=0)) / Y.std(axis=0), strict=True)):
         drive = net.input_weights @ u + net.feedback_weights @ np.tanh(out) + net.bias

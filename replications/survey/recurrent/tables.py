@@ -103,15 +103,15 @@ def quoted(results: Results) -> dict[str, str]:
         results.by_weight("accuracy").mean(),
         results.vowels().mean(),
     )
-    lucky = central_range(errors[17, 3000])
+    shorter, longer = (central_range(errors[17, steps]) for steps in (3000, 21000))
     weaker, narma = results.capacity(scale=0.01).mean(), results.rows["narma_blow_ups"].iloc[0]
     return {
         "sigma-ratio": f"{(random['sigma'] / random['radius']).mean():.1f}",
         "unproven": f"{unproven['forgot'].sum()} of {len(unproven)}",
         "driven": f"{driven['forgot'].sum()} of {len(driven)}",
-        "jaeger-spread": f"{lucky.high / lucky.low:.0f}",
-        "jaeger-median-ratio": f"{lucky.estimate / JAEGER_CELLS[17, 3000]:.1f}",
-        "jaeger-long-ratio": f"{central_range(errors[17, 21000]).estimate / JAEGER_CELLS[17, 21000]:.1f}",
+        "jaeger-spread": f"{shorter.high / shorter.low:.0f}",
+        "jaeger-median-ratio": f"{shorter.estimate / JAEGER_CELLS[17, 3000]:.1f}",
+        "jaeger-long-ratio": f"{longer.estimate / JAEGER_CELLS[17, 21000]:.1f}",
         "linear-exact": f"{results.capacity()['random linear'].mean():.1f}",
         "linear-normal": f"{results.capacity('normal equations')['random linear'].mean():.1f}",
         "linear-ridge": f"{results.capacity('ridge 1e-8')['random linear'].mean():.1f}",

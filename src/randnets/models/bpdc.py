@@ -19,7 +19,7 @@ from randnets.reservoirs.settings import Washout
 
 _NO_TARGETS = np.empty((0, 0))
 _OPEN = np.empty((0, 2))
-_RUNAWAY = 1e6  # standard deviations of the target
+_RUNAWAY = 1e6  # times the largest target
 
 
 class BPDCRegressor(ESNRegressor):
@@ -32,14 +32,14 @@ class BPDCRegressor(ESNRegressor):
             \Big[(1 - \Delta t)\,e_i(k) + \Delta t \sum_s w_{is} f'(x_s(k))\,e_s(k) - e_i(k+1)\Big]
 
     :math:`x` holds the inputs, the reservoir and the outputs. :math:`i` and :math:`s` run over the
-    outputs, and :math:`e` is an output minus its standardised target. Within a step the reservoir
+    outputs, and :math:`e` is an output minus its scaled target. Within a step the reservoir
     moves before the outputs, so that output n can depend on input n through it. The network always
     feeds back its own outputs, never the targets. The methods are those of :class:`ESNRegressor`.
 
     Parameters
     ----------
     n_hidden, spectral_radius, input_scaling, bias_scaling, density, topology, scaling
-        As in :class:`ReservoirTransformer`, but with 100 units and a ``bias_scaling`` of 0.1.
+        As in :class:`ReservoirTransformer`, but with 100 units by default.
     washout : int or "auto", default="auto"
         As in :class:`ESNRegressor`.
     leak_rate : float, default=1.0
@@ -50,8 +50,10 @@ class BPDCRegressor(ESNRegressor):
         :math:`\eta`. Learning is unstable from about 2.
     epsilon : float, default=0.002
         :math:`\epsilon`.
-    epochs : int, default=1
+    epochs : int, default=20
         Passes that ``fit`` makes over the data. ``partial_fit`` makes one.
+    target_scaling : "standard", "minmax", None or (offset, scale), default="standard"
+        As ``scaling``, for the targets. Give both as pairs if the first batch is too short to tell.
     random_state : int, RandomState, Generator or None, default=None
 
     Attributes
@@ -81,15 +83,16 @@ class BPDCRegressor(ESNRegressor):
         spectral_radius: float | None = 0.9,
         leak_rate: float = 1.0,
         input_scaling: Scale = "auto",
-        bias_scaling: float = 0.1,
+        bias_scaling: float = 0.5,
         feedback_scaling: float = 0.05,
         density: Density = "auto",
         topology: str | Weights = "random",
         learning_rate: float = 0.3,
         epsilon: float = 0.002,
-        epochs: int = 1,
+        epochs: int = 20,
         washout: Washout = "auto",
         scaling: Scaling = "standard",
+        target_scaling: Scaling = "standard",
         random_state: Seed = None,
     ) -> None:
         self.n_hidden = n_hidden
@@ -105,6 +108,7 @@ class BPDCRegressor(ESNRegressor):
         self.epochs = epochs
         self.washout = washout
         self.scaling = scaling
+        self.target_scaling = target_scaling
         self.random_state = random_state
 
     def _start(self, inputs: Batch, targets: Batch) -> None:
@@ -112,7 +116,7 @@ class BPDCRegressor(ESNRegressor):
         check_number("learning_rate", self.learning_rate, "(0, inf)")
         check_number("epsilon", self.epsilon)
         check_count("epochs", self.epochs)
-        vars(self).pop("state_", None)
+        self.__dict__.pop("state_", None)
         n_inputs, n_outputs = inputs.steps.shape[1], targets.steps.shape[1]
         for_reservoir, for_feedback, *_ = self._streams()
         feedback = self._weights_into_units("feedback_weights", for_feedback, n_outputs)
@@ -121,7 +125,8 @@ class BPDCRegressor(ESNRegressor):
             feedback_weights=self.feedback_scaling * feedback,
         )
         self.scaler_ = fit_scaler(inputs.steps, self.scaling)
-        self._target_range, self._flat_target = fit_scaler(targets.steps, "standard"), targets.flat
+        self._target_range = fit_scaler(targets.steps, self.target_scaling)
+        self._flat_target = targets.flat
         self.coef_ = np.zeros((n_outputs, self.n_hidden + n_outputs + n_inputs + 1))
 
     def _adapt(self, inputs: Batch, targets: Batch, skipped: Array) -> None:
@@ -131,9 +136,10 @@ class BPDCRegressor(ESNRegressor):
         self, inputs: Batch, targets: Batch, kept: Array, state: State | None, online: bool = True
     ) -> None:
         goals, coef = self._target_range(targets.steps), self.coef_.copy()
+        limit = _RUNAWAY * (1 + np.abs(goals).max())
         for _ in range(1 if online else self.epochs):
             outputs, end = self._sweep(coef, inputs, state, _OPEN, goals, kept)
-            bounded = (np.abs(self._target_range(outputs)) < _RUNAWAY).all(axis=1)
+            bounded = (np.abs(self._target_range(outputs)) < limit).all(axis=1)
             if not bounded.all():
                 raise DivergenceError(int(bounded.argmin()), "lower learning_rate.")
         self.coef_, self.state_ = coef, end
