@@ -19,6 +19,8 @@ class RLSESNRegressor(ESNRegressor):
     O(n_hidden²), where :class:`ESNRegressor` solves anew in O(n_hidden³). With ``forgetting=1``
     the two give the same read-out.
 
+    Attributes, methods and all parameters but these two are those of :class:`ESNRegressor`.
+
     Parameters
     ----------
     forgetting : float, default=1.0
@@ -26,8 +28,6 @@ class RLSESNRegressor(ESNRegressor):
         several times ``n_hidden``.
     alpha : float, default=1e-4
         The ridge penalty, a positive number.
-
-    Other parameters, the attributes and the methods are those of :class:`ESNRegressor`.
 
     Examples
     --------
