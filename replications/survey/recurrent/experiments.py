@@ -241,7 +241,7 @@ TRAIN, VALIDATION, TEST = 3000, 750, 2000
 SEARCH_SEEDS, TIMED_SEEDS, LAGS = range(2), range(3), 30
 MODELS = {
     "ESN": ESNRegressor(400, leak_rate=1),
-    "BPDC": BPDCRegressor(400, epochs=20),
+    "BPDC": BPDCRegressor(400, spectral_radius=0.95, epochs=20),
     "Elman": ElmanRegressor(),
 }
 GRIDS = {
@@ -252,7 +252,7 @@ GRIDS = {
     },
     "BPDC": {
         "input_scaling": [0.15, 0.75],
-        "spectral_radius": [0.8, 0.95],
+        "bias_scaling": [0.1, 0.5],
         "learning_rate": [0.03, 0.1, 0.3],
     },
     "Elman": {"n_hidden": [8, 16, 32], "learning_rate": [0.002, 0.008], "epochs": [75, 300]},

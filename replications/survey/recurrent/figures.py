@@ -50,7 +50,7 @@ DASHED = {"color": GREY, "linestyle": "--", "linewidth": 1}
 
 def architecture() -> None:
     axes = canvas(10, 4.2)
-    inputs = [node(axes, (1.2, y), f"$u_{i}$", GREY, "circle") for i, y in (("1", 2.8), ("n", 1.7))]
+    inputs = [node(axes, (1.2, y), f"$u_{i}$", GREY, "circle") for i, y in (("1", 2.8), ("K", 1.7))]
     places = [(3.9, 2.9), (5.9, 3.2), (5.0, 2.3), (3.9, 1.6), (6.0, 1.5)]
     units = [
         node(axes, at, f"$x_{i}$", BLUE, "circle") for i, at in zip("1234L", places, strict=True)
@@ -83,7 +83,7 @@ def forgetting(results: Results) -> None:
         label = f"ρ {radius:g}, σ {echo_state_conditions(model).contraction:.1f}"
         left.semilogy(forgetting_curve(model, inputs[:300], random_state=0), label=label)
     left.set(xlabel="step", ylabel="distance between two runs", ylim=(1e-15, 3))
-    left.legend(loc="lower right", fontsize=7.5, handlelength=1, frameon=True, edgecolor="white")
+    left.legend(loc="lower center", bbox_to_anchor=(0.45, 1), ncols=2, fontsize=7, handlelength=1)
     rows = results.forgetting().query("model == 'random'")
     for strength, marker in zip(INPUT_STRENGTHS, MARKERS, strict=False):
         means = rows[rows["strength"] == strength].groupby("radius")[["forgot", "exponent"]].mean()
@@ -95,7 +95,7 @@ def forgetting(results: Results) -> None:
         axes.axvspan(0, 1 / ratio, color=GREY, alpha=0.15, linewidth=0)
         axes.axvline(1, **DASHED)
         top = axes.secondary_xaxis("top", (lambda x: x * ratio, lambda x: x / ratio))
-        top.set_xlabel("mean singular value σ")
+        top.set_xlabel("largest singular value σ")
     right.axhline(0, **DASHED)
     right.legend(fontsize=7.5, loc="lower right")
 
@@ -119,15 +119,17 @@ def radius(results: Results) -> None:
 
 
 def free_run() -> None:
-    series, steps = mackey_glass(17), 2000
-    model = teach(jaeger_network(17, 3000, seed=0), series[:3000])
+    series, steps = mackey_glass(17), 1500
     history, truth = np.split(series[TRAINING_POOL:][: FORCED + steps], [FORCED])
-    _, axes = plt.subplots(figsize=(WIDTH, 2.2))
-    axes.plot(truth, color=GREY, linewidth=1.6, alpha=0.6, label="Mackey-Glass")
-    axes.plot(run_free(model, history, steps), color=BLUE, linewidth=0.8, label="network")
-    axes.axvline(FREE, color=RED, linewidth=1, label=f"step {FREE}")
-    axes.set(xlabel="steps after release", xlim=(0, steps))
-    axes.legend(ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1))
+    _, panels = plt.subplots(3, figsize=(WIDTH, 3.8), sharex=True, sharey=True)
+    for seed, axes in enumerate(panels):
+        free = run_free(teach(jaeger_network(17, 3000, seed), series[:3000]), history, steps)
+        escaped = np.maximum.accumulate(~(np.abs(free - 1) < 1))
+        axes.plot(truth, color=GREY, linewidth=1.6, alpha=0.6, label="Mackey-Glass")
+        axes.plot(free[~escaped], color=BLUE, linewidth=0.8, label="network")
+        axes.axvline(FREE, color=RED, linewidth=1, label=f"step {FREE}")
+    axes.set(xlabel="steps after release", xlim=(0, steps), ylim=(0.2, 1.5))
+    panels[0].legend(ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1))
 
 
 def jaeger(results: Results) -> None:

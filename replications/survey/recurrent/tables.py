@@ -18,7 +18,7 @@ from experiments import (
     chosen,
 )
 
-from randnets.study.statistics import central_range, median_interval
+from randnets.study.statistics import central_range, mean_interval, median_interval
 
 
 def _spread(values: pd.Series, digits: int = 2) -> str:
@@ -105,7 +105,11 @@ def quoted(results: Results) -> dict[str, str]:
     )
     shorter, longer = (central_range(errors[17, steps]) for steps in (3000, 21000))
     weaker, narma = results.capacity(scale=0.01).mean(), results.rows["narma_blow_ups"].iloc[0]
+    by_weight, ordered = results.by_weight("accuracy"), results.edge() / 2
+    gain = mean_interval(by_weight[ordered] - by_weight[WEIGHT_SCALES[0]])
     return {
+        "last-ordered": f"{ordered:g}",
+        "last-ordered-gain": f"{gain:.1f}",
         "sigma-ratio": f"{(random['sigma'] / random['radius']).mean():.1f}",
         "unproven": f"{unproven['forgot'].sum()} of {len(unproven)}",
         "driven": f"{driven['forgot'].sum()} of {len(driven)}",
