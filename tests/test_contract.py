@@ -20,6 +20,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import randnets as rn
 from tests import recurrent_cases, series_cases
+from tests.process import curve_cases
 
 
 def table(model):
@@ -74,6 +75,9 @@ CASES = [
     Case("RLSESNRegressor", series_cases.QUICK, **recurrent_cases.RLS),
     Case("BPDCRegressor", recurrent_cases.ONE_PASS, **recurrent_cases.BPDC),
     Case("ElmanRegressor", {"n_hidden": 8, "epochs": 40, "washout": 0}, **recurrent_cases.ELMAN),
+    Case("BasisExpansion", {}, **curve_cases.EXPANSION),
+    Case("ProcessNetworkClassifier", {"n_hidden": 3}, **curve_cases.NETWORK),
+    Case("ProcessNetworkRegressor", {"n_hidden": 3}, **curve_cases.NETWORK),
 ]
 
 # Parameters not listed here are changed by their type: a flag flips, a number shrinks or grows.
