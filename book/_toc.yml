@@ -5,10 +5,12 @@ parts:
     chapters:
       - file: quickstart
       - file: curves
+      - file: forecasting
       - file: verdicts
   - caption: Replications
     chapters:
       - file: replications/ft_dselm/chapter
+      - file: replications/mlesn/chapter
       - file: replications/pnn/chapter
       - file: replications/survey/recurrent/chapter
   - caption: Reference
