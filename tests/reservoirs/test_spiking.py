@@ -182,7 +182,11 @@ def test_the_poisson_code_has_equal_mean_and_variance():
     )
 
 
-def test_bad_counts_are_refused():
+def test_bad_input_is_refused():
+    with pytest.raises(ValueError, match="NaN"):
+        encoders.rate_code([1.0, np.nan], 1.0)
+    with pytest.raises(ValueError, match="threshold"):
+        encoders.delta_code([1.0], 1.0, threshold=0)
     with pytest.raises(ValueError, match="whole numbers"):
         encoders.count_code(np.array([[0.5]]), 1.0)
     with pytest.raises(MemoryError, match="spikes"):

@@ -51,6 +51,7 @@ class ElmanRegressor(ESNRegressor):
 
     Examples
     --------
+    >>> import numpy as np
     >>> u = np.random.default_rng(0).uniform(-1, 1, 1000)
     >>> product = u * np.roll(u, 2)
     >>> ElmanRegressor(random_state=0).fit(u, product).score(u, product) > 0.99

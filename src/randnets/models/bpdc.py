@@ -39,7 +39,7 @@ class BPDCRegressor(ESNRegressor):
     Parameters
     ----------
     n_hidden, spectral_radius, input_scaling, bias_scaling, density, topology, scaling
-        As in :class:`ReservoirTransformer`, but with 100 units by default.
+        As in :class:`ReservoirTransformer`.
     washout : int or "auto", default="auto"
         As in :class:`ESNRegressor`.
     leak_rate : float, default=1.0
@@ -66,6 +66,7 @@ class BPDCRegressor(ESNRegressor):
 
     Examples
     --------
+    >>> import numpy as np
     >>> series = 50 + 10 * np.sin(np.arange(2001) / 5)
     >>> model = BPDCRegressor(random_state=0)
     >>> for start in range(0, 2000, 500):

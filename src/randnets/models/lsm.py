@@ -48,6 +48,7 @@ class LSMClassifier(Classifier, LiquidSettings):
 
     Examples
     --------
+    >>> import numpy as np
     >>> waves = [np.sin(speed * np.arange(n)) for n in range(40, 50) for speed in (0.2, 0.9)]
     >>> model = LSMClassifier(random_state=0).fit(waves, ["slow", "fast"] * 10)
     >>> model.predict([np.sin(0.9 * np.arange(60)), np.sin(0.2 * np.arange(45))]).tolist()

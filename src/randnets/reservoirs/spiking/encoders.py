@@ -1,21 +1,24 @@
 """Codes that turn an analogue series of about unit variance into spike trains.
 
-A series is ``(n_steps, n_channels)``, and each step lasts ``step_duration`` milliseconds.
+A series is ``(n_steps, n_channels)`` or ``(n_steps,)``. Each step lasts ``step_duration`` ms.
 """
 
 import zlib
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
 from randnets._arrays import Array, require_memory
+from randnets._checks import check_count, check_number
+from randnets._series import as_batch
 from randnets.reservoirs.spiking.spikes import Spikes
 
 N_FIELDS = 5
 _SATURATION = 3.0  # standard deviations
 
 
-def rate_code(series: Array, step_duration: float, rate: float = 100.0) -> Spikes:
+def rate_code(series: ArrayLike, step_duration: float, rate: float = 100.0) -> Spikes:
     """Regular spikes at ``rate`` Hz for each unit of the signal, up to three units.
 
     Channel ``i`` of ``n`` fires train ``i`` while positive, and train ``n + i`` while negative.
@@ -23,52 +26,69 @@ def rate_code(series: Array, step_duration: float, rate: float = 100.0) -> Spike
     >>> rate_code(np.array([[1.0], [1.0], [-2.0]]), 10.0)
     Spikes(times=array([ 5. , 15. , 22.5, 27.5]), sources=array([0, 0, 1, 1]))
     """
-    return _regular(_on_and_off(series) * (rate * step_duration / 1000), step_duration)
+    signal = _checked(series, step_duration=step_duration, rate=rate)
+    return _regular(_on_and_off(signal) * (rate * step_duration / 1000), step_duration)
 
 
-def poisson_code(series: Array, step_duration: float, rate: float = 100.0, seed: int = 0) -> Spikes:
+def poisson_code(
+    series: ArrayLike, step_duration: float, rate: float = 100.0, seed: int = 0
+) -> Spikes:
     """Poisson spikes at the rates of :func:`rate_code`.
 
     The noise is seeded by the series as well, so that it does not depend on the rest of a batch.
     """
-    stream = np.random.default_rng([seed, zlib.crc32(series.astype(np.float32).tobytes())])
-    counts = stream.poisson(_on_and_off(series) * (rate * step_duration / 1000))
+    signal = _checked(series, step_duration=step_duration, rate=rate)
+    stream = np.random.default_rng([seed, zlib.crc32(signal.astype(np.float32).tobytes())])
+    counts = stream.poisson(_on_and_off(signal) * (rate * step_duration / 1000))
     steps, sources, _ = _each_spike(counts)
     return Spikes.in_order((steps + stream.random(len(steps))) * step_duration, sources)
 
 
 def population_code(
-    series: Array, step_duration: float, rate: float = 200.0, n_fields: int = N_FIELDS
+    series: ArrayLike, step_duration: float, rate: float = 200.0, n_fields: int = N_FIELDS
 ) -> Spikes:
     """Regular spikes from Gaussian receptive fields, at ``rate`` Hz in a field's centre.
 
     The centres are quantiles of the normal distribution. Field ``j`` of channel ``i`` fires train
     ``n_fields * i + j``.
     """
+    signal = _checked(series, step_duration=step_duration, rate=rate)
+    check_count("n_fields", n_fields)
     centres = ndtri((np.arange(n_fields) + 0.5) / n_fields)
-    gaps = np.clip(series, -_SATURATION, _SATURATION)[:, :, None] - centres
-    responses = np.exp(-0.5 * np.square(gaps * n_fields / _SATURATION)).reshape(len(series), -1)
+    gaps = np.clip(signal, -_SATURATION, _SATURATION)[:, :, None] - centres
+    responses = np.exp(-0.5 * np.square(gaps * n_fields / _SATURATION)).reshape(len(signal), -1)
     return _regular(responses * (rate * step_duration / 1000), step_duration)
 
 
-def delta_code(series: Array, step_duration: float, threshold: float = 0.25) -> Spikes:
-    """A spike whenever the signal, starting from zero, crosses one of levels ``threshold`` apart.
+def delta_code(series: ArrayLike, step_duration: float, threshold: float = 0.25) -> Spikes:
+    """A spike whenever the signal, from zero on, crosses a level. They are ``threshold`` apart.
 
     Channel ``i`` of ``n`` fires train ``i`` on the way up, and train ``n + i`` on the way down.
 
     >>> delta_code(np.array([[0.5], [0.5], [0.25]]), 10.0).sources
     array([0, 0, 1])
     """
-    levels = np.rint(np.clip(series, -2 * _SATURATION, 2 * _SATURATION) / threshold)
+    signal = _checked(series, step_duration=step_duration, threshold=threshold)
+    levels = np.rint(np.clip(signal, -2 * _SATURATION, 2 * _SATURATION) / threshold)
     moves = np.diff(levels, axis=0, prepend=0.0)
     return _regular(np.maximum(np.hstack([moves, -moves]), 0.0), step_duration)
 
 
-def count_code(series: Array, step_duration: float) -> Spikes:
+def count_code(series: ArrayLike, step_duration: float) -> Spikes:
     """For data that are spikes already: each value is a count, spread evenly over its step."""
-    if series.min() < 0 or (series != np.rint(series)).any():
+    counts = _checked(series, step_duration=step_duration)
+    if counts.min() < 0 or (counts != np.rint(counts)).any():
         raise ValueError("Spike counts must be whole numbers, and not negative.")
-    return _regular(series, step_duration)
+    return _regular(counts, step_duration)
+
+
+def _checked(series: ArrayLike, **positive: float) -> Array:
+    for name, value in positive.items():
+        check_number(name, value, "(0, inf)")
+    batch = as_batch(series, "series")
+    if len(batch) > 1:
+        raise ValueError(f"Encode one series at a time, not {len(batch)}.")
+    return batch.steps
 
 
 def _on_and_off(series: Array) -> Array:

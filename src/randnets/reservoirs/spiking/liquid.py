@@ -127,6 +127,7 @@ class LiquidTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Liqui
 
     Examples
     --------
+    >>> import numpy as np
     >>> wave = np.sin(np.arange(40) / 3)
     >>> liquid = LiquidTransformer(random_state=0).fit(wave)
     >>> liquid.transform(wave).shape
