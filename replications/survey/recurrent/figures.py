@@ -46,6 +46,7 @@ from randnets.study.figures import (
 from randnets.study.statistics import mean_interval
 
 DASHED = {"color": GREY, "linestyle": "--", "linewidth": 1}
+DENSE_DPI = 100  # for the figures that would make the notebook large
 
 
 def architecture() -> None:
@@ -101,7 +102,7 @@ def forgetting(results: Results) -> None:
 
 
 def radius(results: Results) -> None:
-    _, grid = plt.subplots(2, 2, figsize=(WIDTH, 4.8), sharey="row", sharex="col")
+    _, grid = plt.subplots(2, 2, figsize=(WIDTH, 4.8), dpi=DENSE_DPI, sharey="row", sharex="col")
     for (left, right), task in zip(grid, TASKS[1:], strict=True):
         errors = results.by_radius(task)
         left.semilogy(errors.median(), "o-")
@@ -121,7 +122,7 @@ def radius(results: Results) -> None:
 def free_run() -> None:
     series, steps = mackey_glass(17), 1500
     history, truth = np.split(series[TRAINING_POOL:][: FORCED + steps], [FORCED])
-    _, panels = plt.subplots(3, figsize=(WIDTH, 3.8), sharex=True, sharey=True)
+    _, panels = plt.subplots(3, figsize=(WIDTH, 3.8), dpi=DENSE_DPI, sharex=True, sharey=True)
     for seed, axes in enumerate(panels):
         free = run_free(teach(jaeger_network(17, 3000, seed), series[:3000]), history, steps)
         escaped = np.maximum.accumulate(~(np.abs(free - 1) < 1))
@@ -167,7 +168,7 @@ def tracking(results: Results) -> None:
 def raster(results: Results) -> None:
     inputs = poisson_trains(np.random.default_rng(0), 400)
     _, grid = plt.subplots(
-        2, 3, figsize=(WIDTH, 3.6), height_ratios=(1, 7), sharex=True, sharey="row"
+        2, 3, figsize=(WIDTH, 3.6), dpi=DENSE_DPI, height_ratios=(1, 7), sharex=True, sharey="row"
     )
     for (above, below), scale in zip(grid.T, (1, results.edge(), WEIGHT_SCALES[-2]), strict=True):
         liquid = spike_liquid(0, scale)
