@@ -14,6 +14,7 @@ parts:
       - file: replications/mlesn/chapter
       - file: replications/pnn/chapter
       - file: replications/fa_rvflnn/chapter
+      - file: replications/survey/recurrent/chapter
   - caption: Reference
     chapters:
       - file: readout

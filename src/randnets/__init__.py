@@ -8,18 +8,24 @@ __version__ = "0.1.0"
 # Public names load on first use, so that importing the package or asking the command for help
 # does not wait for scikit-learn or numba.
 _MODULES = {
+    "baselines.elman": ["ElmanRegressor"],
     "baselines.pretrained": ["DBNClassifier", "SAEClassifier"],
     "features.autoencoder": ["ELMAutoencoder"],
     "features.dense": ["RandomLayer"],
     "features.expansion": ["BasisExpansion"],
     "features.fuzzy": ["FuzzyLayer"],
+    "models.bpdc": ["BPDCRegressor"],
     "models.elm": ["ELMClassifier", "ELMRegressor", "RVFLClassifier", "RVFLRegressor"],
     "models.esn": ["ESNRegressor"],
     "models.esn_classifier": ["ESNClassifier"],
     "models.ft_dselm": ["FTDSELMClassifier"],
     "models.fuzzy": ["BLDFISClassifier", "BLDFISRegressor", "FARVFLClassifier", "FARVFLRegressor"],
+    "models.lsm": ["LSMClassifier"],
     "models.mlesn": ["DESNRegressor", "GESNRegressor", "MLESNRegressor"],
+    "models.rls": ["RLSESNRegressor"],
+    "process.network": ["ProcessNetworkClassifier", "ProcessNetworkRegressor"],
     "reservoirs.reservoir": ["DivergenceError"],
+    "reservoirs.spiking.liquid": ["LiquidTransformer"],
     "reservoirs.transformer": ["ReservoirTransformer"],
     "process.network": ["ProcessNetworkClassifier", "ProcessNetworkRegressor"],
 }
