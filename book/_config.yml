@@ -18,6 +18,7 @@ sphinx:
     strip_signature_backslash: true  # keeps the underscore that ends a fitted attribute
     bibtex_default_style: plain
     bibtex_reference_style: author_year
+    math_numfig: false  # equations count from 1 on each page
     myst_heading_anchors: 3
     nb_code_prompt_show: Show code
     nb_code_prompt_hide: Hide code

@@ -27,7 +27,6 @@ _MODULES = {
     "reservoirs.reservoir": ["DivergenceError"],
     "reservoirs.spiking.liquid": ["LiquidTransformer"],
     "reservoirs.transformer": ["ReservoirTransformer"],
-    "process.network": ["ProcessNetworkClassifier", "ProcessNetworkRegressor"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 __all__ = sorted(_HOMES)
