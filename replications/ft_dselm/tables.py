@@ -2,7 +2,18 @@
 
 import pandas as pd
 from evidence import PAIR, SAME_SIZE, Results, layers, per_set
-from experiments import DEPTH, FAIR_RIVALS, OTHER_READINGS, PAPER_RIVALS, SETS, SMALL, grid
+from experiments import (
+    DEEPEST,
+    DEPTH,
+    FAIR_RIVALS,
+    MON_PUBLISHED,
+    OTHER_READINGS,
+    PAPER_RIVALS,
+    SETS,
+    SMALL,
+    WIDTHS,
+    grid,
+)
 
 from randnets.datasets import catalogue
 from randnets.study.statistics import across_sets, mean_interval
@@ -63,12 +74,6 @@ def gains(results: Results) -> pd.DataFrame:
     ).loc[list(SETS)]
 
 
-def stuck_rivals(results: Results) -> pd.Series:
-    """How many sets each deep rival ends within one point of guessing the majority class."""
-    means = per_set(results.scores())
-    return means.filter(regex="DBN|SAE").lt(means["Majority"] + 1, axis=0).sum()
-
-
 def other_readings(results: Results) -> pd.DataFrame:
     ours = layers(results.rows["stacks"])[[1, DEPTH]].set_axis(["first", "test"], axis=1)
     others = results.rows["readings"].set_index(["reading", *PAIR])[["first", "test"]].sort_index()
@@ -107,4 +112,36 @@ def contenders(results: Results) -> pd.DataFrame:
 
 def quoted(results: Results) -> dict[str, object]:
     """The numbers that the prose quotes, besides the verdicts' own."""
-    return {"mon-width": results.rows["mon_layers"]["width"].iloc[0]}
+    means, test = per_set(results.scores()), per_set(layers(results.rows["stacks"]))
+    overall, mon = means.mean(), results.mon().mean()
+    best = means[[*PAPER_RIVALS, "FT-DSELM"]].idxmax(axis=1)
+    large = results.rows["widths"][~results.rows["widths"]["dataset"].isin(SMALL)]
+    rates = results.rows["search"].query("model.str.endswith('rates tuned')")["learning_rate"]
+    points = {
+        "second-gain": (test[2] - test[1]).mean(),
+        "total-gain": (test[DEPTH] - test[1]).mean(),
+        "late-gain": (test[DEEPEST] - test[DEPTH]).mean(),
+        "mon-excess": (mon - MON_PUBLISHED).max(),
+        "mon-bagging": results.mon_bagging().mean(),
+        "mon-sixth": mon[DEPTH],
+        "mon-distinct": results.mon("432 distinct rows")[DEPTH].mean(),
+        "mon-id": results.mon("with the row id")[DEPTH].mean(),
+        "dbn-lift": overall["DBN, rates tuned"] - overall["DBN"],
+        "sae-lift": overall["SAE, rates tuned"] - overall["SAE"],
+        "mean-stack": overall["FT-DSELM"],
+        "mean-ridge": overall[f"{SAME_SIZE}, ridge"],
+        "mean-default": overall["Default ELM"],
+        "mean-svm": overall["RBF SVM"],
+        "mean-boosting": overall["Gradient boosting"],
+    }
+    gap_change = per_set(results.dropout() - results.dropout("kept"))["gap"]
+    return {name: f"{value:.1f}" for name, value in points.items()} | {
+        "best-stack": (best == "FT-DSELM").sum(),
+        "best-bagging": (best == "Bagging").sum(),
+        "sets-gaining": (test[DEPTH] > test[1]).sum(),
+        "stack-wins": (means["FT-DSELM"] > means[SAME_SIZE]).sum(),
+        "widest-share": f"{100 * (large['width'] == max(WIDTHS)).mean():.0f} %",
+        "top-rate-share": f"{100 * (rates == rates.max()).mean():.0f} %",
+        "gap-change": f"{across_sets(gap_change):.2f}",
+        "mon-width": results.rows["mon_layers"]["width"].iloc[0],
+    }
