@@ -9,7 +9,6 @@ from matplotlib import pyplot as plt
 
 from randnets.study.figures import (
     BLUE,
-    COLOURS,
     GREEN,
     GREY,
     MARKERS,
@@ -104,9 +103,9 @@ def times(results: Results) -> None:
     seconds = {"FT-DSELM": stack_seconds[DEPTH]}
     seconds |= {model: results.seconds(f"model == '{model}'") for model in ("DBN", "SAE")}
     for marker, (model, values) in zip(MARKERS, seconds.items(), strict=False):
-        left.plot(values, marker, markersize=6, label=model)
+        left.plot(values, marker, markersize=7, fillstyle="none", markeredgewidth=1.4, label=model)
     left.set(yscale="log", ylabel="fit time, s")
     left.legend()
-    right.plot(stack_seconds.div(stack_seconds[DEPTH], axis=0).T, color=COLOURS[0], alpha=0.5)
+    right.plot(stack_seconds.div(stack_seconds[DEPTH], axis=0).T, color=BLUE, alpha=0.5)
     right.set(xlabel="depth", ylabel="share of the six-layer time", xticks=stack_seconds.columns)
     right.set_ylim(bottom=0)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from randnets._folders import PACKAGE
-from randnets.study.provenance import versions
+from randnets.study.provenance import machine
 from randnets.study.trials import Row, Trial, digest, to_json
 
 # These files of a chapter only present results, so editing them keeps the cache.
@@ -15,13 +15,13 @@ _PRESENTATION = ("evidence.py", "figures.py", "tables.py")
 
 
 def source_hash(chapter: Path) -> str:
-    """Covers the library, the chapter's protocol, the dependencies' versions and the data.
+    """Covers the library, the chapter's protocol, the data, and the machine with its versions.
 
     The data is covered through the catalogue, whose hashes the loader enforces.
     """
     files = [*sorted(PACKAGE.rglob("*.py")), *sorted((PACKAGE / "datasets").glob("*.toml"))]
     files += [path for path in sorted(chapter.glob("*.py")) if path.name not in _PRESENTATION]
-    return digest([versions(), *(hashlib.sha256(path.read_bytes()).hexdigest() for path in files)])
+    return digest([machine(), *(hashlib.sha256(path.read_bytes()).hexdigest() for path in files)])
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import platform
 import subprocess
-from datetime import UTC, datetime
+from functools import cache
 from importlib.metadata import version
 from typing import Any
 
@@ -11,10 +11,6 @@ from threadpoolctl import threadpool_info
 
 from randnets import __version__
 from randnets._folders import checkout
-
-
-def versions() -> dict[str, str]:
-    return {name: version(name) for name in ("numba", "numpy", "scikit-learn", "scipy")}
 
 
 def commit() -> str:
@@ -30,6 +26,7 @@ def commit() -> str:
     return git("rev-parse", "--short=8", "HEAD") + "+" * bool(edited)
 
 
+@cache
 def machine() -> dict[str, Any]:
     import scipy.linalg  # noqa: F401  (threadpoolctl sees only a BLAS that is loaded)
     from llvmlite.binding import get_host_cpu_name
@@ -37,9 +34,8 @@ def machine() -> dict[str, Any]:
     libraries = [entry for entry in threadpool_info() if entry["user_api"] == "blas"]
     fields = ("internal_api", "version", "architecture")
     return {
-        "date": datetime.now(UTC).date().isoformat(),
         "cpu": f"{platform.machine()} {get_host_cpu_name()}, {cpu_count()} cores",
         "blas": sorted(" ".join(str(entry.get(key, "")) for key in fields) for entry in libraries),
         "python": platform.python_version(),
-        "versions": versions(),
+        "versions": {name: version(name) for name in ("numba", "numpy", "scikit-learn", "scipy")},
     }

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -43,7 +44,9 @@ class Record:
         path = self.folder / f"{experiment}.csv"
         rows.map(_written).to_csv(path, index=False, float_format=_DIGITS, lineterminator="\n")
         used = {c for file in self.folder.glob("*.csv") for c in self.read(file.stem)["commit"]}
-        runs = self.provenance() | {commit(): machine()}
+        runs = self.provenance() | {
+            commit(): {"date": datetime.now(UTC).date().isoformat(), **machine()}
+        }
         kept = {name: run for name, run in runs.items() if name in used}
         (self.folder / "provenance.json").write_text(json.dumps(kept, indent=1) + "\n", "utf-8")
 

@@ -52,7 +52,7 @@ def _verdict_row(verdict: Verdict) -> str:
     note = f"{claim.not_testable or claim.test} ({source})"
     measured = ""
     if verdict.evidence is not None:
-        estimate, _, bounds = f"{verdict.evidence:.4g}".partition(" ")
+        estimate, _, bounds = f"{verdict.evidence}".partition(" ")
         measured = f"{estimate}<small>{bounds}</small><small>needs: {escape(claim.region)}</small>"
     style = verdict.outcome.replace(" ", "-")
     return (
@@ -73,7 +73,7 @@ def show_verdicts(verdicts: list[Verdict]) -> None:
     stored = {"randnets_verdicts": [verdict.as_dict() for verdict in verdicts]}
     display({"text/html": _scrolling(html)}, raw=True, metadata=stored)
     quote(**{f"verdict-{v.claim.id}": _wording(v) for v in verdicts})
-    quote(**{f"evidence-{v.claim.id}": f"{v.evidence:.3g}" for v in verdicts if v.evidence})
+    quote(**{f"evidence-{v.claim.id}": f"{v.evidence}" for v in verdicts if v.evidence})
 
 
 def show_provenance(study: Study, results: Mapping[str, pd.DataFrame]) -> None:

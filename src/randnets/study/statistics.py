@@ -15,15 +15,28 @@ _TAIL = 0.025
 
 
 class Interval(NamedTuple):
-    """An estimate and its bounds. ``f"{interval:.1f}"`` formats all three."""
+    """An estimate and its bounds. ``f"{interval:.1f}"`` formats all three, and so does
+    ``f"{interval}"``, with as many digits as the width calls for.
+
+    >>> print(f"{Interval(0.09736, -0.1027, 0.3705)}")
+    0.10 [−0.10, 0.37]
+    """
 
     estimate: float
     low: float
     high: float
 
     def __format__(self, spec: str) -> str:
+        spec = spec or self._fitting_format()
         estimate, low, high = (re.sub("^-", "−", format(value, spec)) for value in self)
         return estimate if self.low == self.high else f"{estimate} [{low}, {high}]"
+
+    def _fitting_format(self) -> str:
+        """Equal decimals that show the width to two digits, if the numbers are of a common size."""
+        sizes = np.abs([*self, self.high - self.low])
+        if not (sizes.max() < 1e6 and sizes[-1] > 1e-4) or 0 < 20 * self.low < self.high:
+            return ".3g"
+        return f".{max(0, 1 - int(np.floor(np.log10(sizes[-1]))))}f"
 
 
 def _sample(values: ArrayLike, minimum: int = 2) -> Array:
