@@ -3,13 +3,17 @@
 from collections.abc import Iterator
 
 import numpy as np
+from scipy.special import rel_entr
 
-from randnets._arrays import Array, matmul
+from randnets._arrays import EPS, Array, matmul
+from randnets._checks import check_number
 from randnets._random import Seed
 from randnets.features.base import FeatureMap
 from randnets.features.dense import RandomLayer
 from randnets.features.scaling import Scaling, fit_scaler
 from randnets.readout import Alpha, Block, fit_blocks
+from randnets.readout.constrained import procrustes
+from randnets.readout.fit import gram_for, solve_in_place
 
 
 class ELMAutoencoder(FeatureMap):
@@ -25,7 +29,15 @@ class ELMAutoencoder(FeatureMap):
     ----------
     n_hidden : int, default=100
         Number of features, which may exceed the number of inputs.
-    activation, alpha, scaling, random_state
+    slope : float, default=1.0
+        Factor on :math:`ZW + b`.
+    orthogonal : bool, default=False
+        Replace the penalty by the constraint that :math:`\beta` is orthonormal (Procrustes).
+    sparsity : float or None, default=None
+        A target :math:`\rho` for the mean of sigmoid units, as in ML-ELM's original code. Unit
+        :math:`j` then has the penalty :math:`\alpha (\sum_k \mathrm{KL}(\rho \| \bar h_k) +
+        \max_k h_j^\top h_k)`.
+    activation, alpha, scaling, solver, random_state
         As in :class:`ELMRegressor`.
 
     Attributes
@@ -49,35 +61,62 @@ class ELMAutoencoder(FeatureMap):
         *,
         activation: str = "tanh",
         alpha: Alpha = "auto",
+        slope: float = 1.0,
+        orthogonal: bool = False,
+        sparsity: float | None = None,
         scaling: Scaling = "standard",
+        solver: str = "auto",
         random_state: Seed = None,
     ) -> None:
         self.n_hidden = n_hidden
         self.activation = activation
         self.alpha = alpha
+        self.slope = slope
+        self.orthogonal = orthogonal
+        self.sparsity = sparsity
         self.scaling = scaling
+        self.solver = solver
         self.random_state = random_state
 
     def _fit(self, X: Array, weight: Array | None) -> None:
+        check_number("slope", self.slope, "(0, inf)")
         self.scaler_ = fit_scaler(X, self.scaling, weight)
         scaled = self.scaler_(X)
         layer = RandomLayer(
             self.n_hidden,
             activation=self.activation,
             weights="orthogonal",
-            weight_scale=1.0,
+            weight_scale=self.slope,
             scaling=None,
             random_state=self.random_state,
         ).fit_checked(scaled)
-        layer.biases_ /= np.linalg.norm(layer.biases_)
+        layer.biases_ /= np.linalg.norm(layer.biases_) / self.slope
 
         def blocks() -> Iterator[Block]:
             for rows, hidden in layer.map_blocks(scaled):
                 yield Block(hidden, scaled[rows], None if weight is None else weight[rows])
 
-        shape = (len(X), self.n_hidden)
-        self.components_ = fit_blocks(blocks, shape, self.alpha, fit_intercept=False).coef
+        if self.orthogonal:
+            self.components_ = procrustes(blocks())
+        elif self.sparsity is not None:
+            self.components_ = self._sparse_ridge(blocks(), self.sparsity)
+        else:
+            shape = (len(X), self.n_hidden)
+            self.components_ = fit_blocks(blocks, shape, self.alpha, False, self.solver).coef
         self.layer_ = layer
+
+    def _sparse_ridge(self, blocks: Iterator[Block], target: float) -> Array:
+        check_number("sparsity", target, "(0, 1)")
+        if self.activation != "sigmoid" or self.alpha == "auto":
+            raise ValueError('sparsity needs activation="sigmoid" and a number as alpha.')
+        check_number("alpha", self.alpha)
+        summary = gram_for(self.solver, blocks, self.n_hidden, fit_intercept=True)
+        mean = np.clip(summary.totals.feature_mean, EPS, 1 - EPS)
+        divergence = (rel_entr(target, mean) + rel_entr(1 - target, 1 - mean)).sum()
+        summary = summary.uncentred()
+        # Only the upper triangle is stored, and sigmoid units make every entry positive.
+        largest = np.maximum(summary.gram.max(axis=0), summary.gram.max(axis=1))
+        return solve_in_place(summary, self.alpha * (divergence + largest)).coef
 
     @property
     def n_outputs(self) -> int:

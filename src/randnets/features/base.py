@@ -46,6 +46,13 @@ class FeatureMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         for rows in row_blocks(len(X), max(self.n_outputs, X.shape[1])):
             yield rows, self.map(X[rows])
 
+    def map_whole(self, X: Array) -> Array:
+        require_memory(len(X) * self.n_outputs, f"The hidden matrix of {len(X):,} rows")
+        hidden = np.empty((len(X), self.n_outputs), order="F")
+        for rows, features in self.map_blocks(X):
+            hidden[rows] = features
+        return hidden
+
     def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         """Fit the map to the rows of ``X``. ``y`` is ignored."""
         rows = validate_data(self, X, dtype=FLOATS)
@@ -54,9 +61,4 @@ class FeatureMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
     def transform(self, X: ArrayLike) -> Array:
         """The hidden matrix H, with one row per sample."""
         check_is_fitted(self)
-        inputs = validate_data(self, X, dtype=FLOATS, reset=False)
-        require_memory(len(inputs) * self.n_outputs, f"The hidden matrix of {len(inputs):,} rows")
-        hidden = np.empty((len(inputs), self.n_outputs), order="F")
-        for rows, features in self.map_blocks(inputs):
-            hidden[rows] = features
-        return hidden
+        return self.map_whole(validate_data(self, X, dtype=FLOATS, reset=False))

@@ -1,5 +1,7 @@
 """One layer of random units."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from randnets._arrays import Array, matmul
@@ -9,6 +11,8 @@ from randnets.features.activations import ACTIVATIONS
 from randnets.features.base import FeatureMap
 from randnets.features.scaling import Scaling, fit_scaler
 from randnets.features.weights import Scale, draw_weights
+
+UNITS = (*ACTIVATIONS, "rbf", "fourier")
 
 
 class RandomLayer(FeatureMap):
@@ -22,7 +26,11 @@ class RandomLayer(FeatureMap):
         Number of units.
     activation : str, default="tanh"
         ``"tanh"``, ``"sigmoid"``, ``"relu"``, ``"softplus"``, ``"sine"``, ``"gaussian"``,
-        ``"triangular"``, ``"hardlim"``, ``"sign"`` or ``"identity"``.
+        ``"triangular"``, ``"hardlim"``, ``"sign"`` or ``"identity"``. Two more kinds of unit
+        ignore ``bias_scale``. With :math:`s` for ``weight_scale``, ``"rbf"`` gives
+        :math:`\exp(-b_j \lVert z - w_j \rVert^2)` for random centres :math:`w_j` and :math:`b_j`
+        uniform on :math:`(0, s^2]`. ``"fourier"`` gives :math:`\sqrt2 \cos(ZW + b)` for random
+        phases, so that :math:`HH^\top / L` tends to :math:`\exp(-s^2 \lVert z - z' \rVert^2 / 2)`.
     weights : str, default="normal"
         Distribution of :math:`W`: ``"normal"``, ``"uniform"`` on [−1, 1], ``"sign"`` (±1) or
         ``"orthogonal"``.
@@ -73,16 +81,23 @@ class RandomLayer(FeatureMap):
 
     def _fit(self, X: Array, weight: Array | None) -> None:
         check_count("n_hidden", self.n_hidden)
-        check_choice("activation", self.activation, ACTIVATIONS)
+        check_choice("activation", self.activation, UNITS)
         check_number("weight_scale", self.weight_scale, "(0, inf)", auto=True)
         check_number("bias_scale", self.bias_scale)
         for_weights, for_biases = streams(self.random_state, 2)
         self.scaler_ = fit_scaler(X, self.scaling, weight)
-        self.weights_ = draw_weights(
-            for_weights, X.shape[1], self.n_hidden, self.weights, self.weight_scale
-        )
-        bias_law = "uniform" if self.weights == "uniform" else "normal"
-        self.biases_ = draw_weights(for_biases, 1, self.n_hidden, bias_law, self.bias_scale)[0]
+        scale = 1.0 if self.activation == "rbf" else self.weight_scale
+        self.weights_ = draw_weights(for_weights, X.shape[1], self.n_hidden, self.weights, scale)
+        self.biases_ = self._draw_biases(for_biases, X.shape[1])
+
+    def _draw_biases(self, stream: np.random.Generator, n_inputs: int) -> Array:
+        if self.activation == "fourier":
+            return stream.uniform(0, 2 * np.pi, self.n_hidden)
+        if self.activation == "rbf":
+            sharpest = 1 / n_inputs if self.weight_scale == "auto" else self.weight_scale**2
+            return sharpest * (1 - stream.random(self.n_hidden))
+        law = "uniform" if self.weights == "uniform" else "normal"
+        return draw_weights(stream, 1, self.n_hidden, law, self.bias_scale)[0]
 
     @property
     def n_outputs(self) -> int:
@@ -92,12 +107,33 @@ class RandomLayer(FeatureMap):
         scaled = self.scaler_(X)
         # Column-major, so that BLAS and the activation write the units' columns in place.
         hidden = np.empty((len(X), self.n_outputs), order="F")
-        units = hidden[:, -len(self.biases_) :]
-        units[:] = self.biases_
-        ACTIVATIONS[self.activation](matmul(scaled, self.weights_, add_to=units))
+        self._fill(hidden[:, -len(self.biases_) :], scaled, slice(None))
         if self.direct_links:
             hidden[:, : X.shape[1]] = scaled
         return hidden
+
+    def unit_groups(self, X: Array, size: int) -> Iterator[Array]:
+        """The units' outputs on all rows, ``size`` units at a time."""
+        scaled = self.scaler_(X)
+        for start in range(0, len(self.biases_), size):
+            chosen = slice(start, start + size)
+            units = np.empty((len(X), len(self.biases_[chosen])), order="F")
+            self._fill(units, scaled, chosen)
+            yield units
+
+    def _fill(self, units: Array, scaled: Array, chosen: slice) -> None:
+        weights, biases = self.weights_[:, chosen], self.biases_[chosen]
+        if self.activation == "rbf":
+            np.add.outer(np.square(scaled).sum(axis=1), np.square(weights).sum(axis=0), out=units)
+            matmul(scaled, -2 * weights, add_to=units)
+            np.exp(np.multiply(units, -biases, out=units), out=units)
+            return
+        units[:] = biases
+        matmul(scaled, weights, add_to=units)
+        if self.activation == "fourier":
+            np.multiply(np.cos(units, out=units), np.sqrt(2), out=units)
+        else:
+            ACTIVATIONS[self.activation](units)
 
     def keep_units(self, kept: Array) -> None:
         """Delete from the fitted layer every unit that the mask or index array leaves out."""

@@ -8,11 +8,13 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
 from randnets._arrays import Array
+from randnets._checks import check_number
 from randnets._estimator import Classifier, Network, Regressor
 from randnets.features.base import FeatureMap
 from randnets.readout import Alpha, Block, Readout, fit_blocks, update
 
 Part = TypeVar("Part", bound=BaseEstimator)
+HiddenBlocks = tuple[Callable[[], Iterator[Block]], tuple[int, int]]
 
 
 def part_of(model: BaseEstimator, part: type[Part], **overrides: Any) -> Part:
@@ -23,7 +25,7 @@ def part_of(model: BaseEstimator, part: type[Part], **overrides: Any) -> Part:
 
 def hidden_blocks(
     features: FeatureMap, X: Array, targets: Array, weight: Array | None
-) -> tuple[Callable[[], Iterator[Block]], tuple[int, int]]:
+) -> HiddenBlocks:
     """The hidden matrix as the read-out takes it: a source of row blocks, and the shape."""
 
     def blocks() -> Iterator[Block]:
@@ -43,22 +45,38 @@ class RandomNetwork(Network):
 
     alpha: Alpha
     fit_intercept: bool = True
+    solver: str = "auto"
+    forgetting: float = 1.0
 
     def _make_features(self) -> FeatureMap:
         raise NotImplementedError
 
     def _fit(self, X: Array, targets: Array, weight: Array | None) -> None:
         features = self._make_features().fit_checked(X, weight)
-        hidden = hidden_blocks(features, X, targets, weight)
-        self.readout_ = fit_blocks(*hidden, self.alpha, self.fit_intercept)
+        self.readout_ = self._fit_readout(features, X, targets, weight)
         self.features_ = features
+
+    def _fit_readout(
+        self, features: FeatureMap, X: Array, targets: Array, weight: Array | None
+    ) -> Readout:
+        check_number("forgetting", self.forgetting, "(0, 1]")
+        hidden = hidden_blocks(features, X, targets, weight)
+        if self.forgetting < 1:
+            return self._update(None, hidden)
+        readout = fit_blocks(*hidden, self.alpha, self.fit_intercept, self.solver)
+        return readout if hasattr(self, "partial_fit") else readout.frozen()
+
+    def _update(self, earlier: Readout | None, hidden: HiddenBlocks) -> Readout:
+        if self.solver != "auto":
+            raise ValueError(f'partial_fit and forgetting need solver="auto", not {self.solver!r}.')
+        return update(earlier, *hidden, self.alpha, self.fit_intercept, self.forgetting)
 
     def _partial_fit(self, X: Array, targets: Array, weight: Array | None) -> None:
         started = self.__sklearn_is_fitted__()
         features = self.features_ if started else self._make_features().fit_checked(X, weight)
         hidden = hidden_blocks(features, X, targets, weight)
         earlier = self.readout_ if started else None
-        self.readout_ = update(earlier, *hidden, self.alpha, self.fit_intercept)
+        self.readout_ = self._update(earlier, hidden)
         self.features_ = features
 
     def _outputs(self, X: Array) -> Array:

@@ -1,15 +1,19 @@
 """One random layer: extreme learning machines and random vector functional-link networks."""
 
+from randnets._arrays import Array
+from randnets._checks import check_count
 from randnets._random import Seed
 from randnets.features.dense import RandomLayer
 from randnets.features.scaling import Scaling
 from randnets.features.weights import Scale
 from randnets.models.base import OnlineClassifier, OnlineRegressor, RandomNetwork, part_of
-from randnets.readout import Alpha
+from randnets.readout import Alpha, solve
+from randnets.readout.pruning import strongest_columns
 
 
 class SingleLayerNetwork(RandomNetwork):
     direct_links = False
+    features_: RandomLayer
 
     def __init__(
         self,
@@ -22,6 +26,9 @@ class SingleLayerNetwork(RandomNetwork):
         bias_scale: float = 1.0,
         scaling: Scaling = "standard",
         fit_intercept: bool = True,
+        forgetting: float = 1.0,
+        n_kept: int | None = None,
+        solver: str = "auto",
         random_state: Seed = None,
     ) -> None:
         self.n_hidden = n_hidden
@@ -32,10 +39,34 @@ class SingleLayerNetwork(RandomNetwork):
         self.bias_scale = bias_scale
         self.scaling = scaling
         self.fit_intercept = fit_intercept
+        self.forgetting = forgetting
+        self.n_kept = n_kept
+        self.solver = solver
         self.random_state = random_state
 
     def _make_features(self) -> RandomLayer:
+        if self.n_kept is not None:
+            check_count("n_kept", self.n_kept)
+            if self.solver != "auto":
+                raise ValueError(f'n_kept needs solver="auto", not {self.solver!r}.')
         return part_of(self, RandomLayer)
+
+    def _fit(self, X: Array, targets: Array, weight: Array | None) -> None:
+        super()._fit(X, targets, weight)
+        self._prune()
+
+    def _partial_fit(self, X: Array, targets: Array, weight: Array | None) -> None:
+        super()._partial_fit(X, targets, weight)
+        self._prune()
+
+    def _prune(self) -> None:
+        layer, summary = self.features_, self.readout_.summary
+        if self.n_kept is None or summary is None or self.n_kept >= len(layer.biases_):
+            return
+        n_links = layer.n_outputs - len(layer.biases_)
+        kept = strongest_columns(summary, self.alpha_, n_links + self.n_kept, protected=n_links)
+        self.readout_ = solve(summary.columns(kept), self.alpha)
+        layer.keep_units(kept[n_links:] - n_links)
 
 
 class ELMRegressor(OnlineRegressor, SingleLayerNetwork):
@@ -54,6 +85,17 @@ class ELMRegressor(OnlineRegressor, SingleLayerNetwork):
         As in :class:`RandomLayer`.
     fit_intercept : bool, default=True
         Give each output a bias, which is not penalised.
+    forgetting : float, default=1.0
+        Each row multiplies the weight of all earlier rows by this, in ``fit`` and ``partial_fit``
+        alike. The model then remembers about 1 / (1 − ``forgetting``) rows.
+    n_kept : int or None, default=None
+        Prune to this many units, by dropping each time the one that the fit misses least.
+        ``partial_fit`` prunes after its first batch.
+    solver : {"auto", "cholesky", "cholesky32"}, default="auto"
+        ``"auto"`` takes the fastest accurate route. The others are for very wide layers: they
+        solve the normal equations unchecked and in place, need a number as ``alpha``, and rule out
+        later updates. ``"cholesky32"`` sums :math:`H^\top H` in float32, which is twice as fast
+        and needs a penalty well above 1e-6 of that matrix's diagonal.
 
     Attributes
     ----------

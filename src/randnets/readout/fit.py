@@ -1,18 +1,19 @@
 """Fit a linear read-out: minimise ‖Hβ + b − T‖² + α‖β‖², by the fastest route that is accurate."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.linalg import lapack, solve_triangular
 
 from randnets._arrays import Array, matmul, require_memory, row_blocks, upper_gram
-from randnets._checks import check_number
+from randnets._checks import check_choice, check_number
 from randnets.readout.spectrum import GRAM_CONDITION_LIMIT, Alpha
 from randnets.readout.summary import Block, FactorSummary, GramSummary, Summary, merge
 
 # Below this condition number R has full rank beyond doubt, and needs no SVD.
 _FULL_RANK_CONDITION = 1e11
+SOLVERS = ("auto", "cholesky", "cholesky32")
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,13 +38,20 @@ def fit_blocks(
     shape: tuple[int, int],
     alpha: Alpha,
     fit_intercept: bool = True,
+    solver: str = "auto",
 ) -> Readout:
     """Fit on an H of the given shape that ``blocks()`` yields piece by piece.
 
     A tall problem tries the Gram matrix first. If that proves too ill-conditioned, ``blocks`` is
-    called a second time and must yield the same rows again.
+    called a second time and must yield the same rows again. The solvers ``"cholesky"`` and
+    ``"cholesky32"`` trust the Gram matrix whatever its condition, and give a frozen read-out.
     """
     _check_problem(shape, alpha)
+    check_choice("solver", solver, SOLVERS)
+    if solver != "auto":
+        if alpha == "auto":
+            raise ValueError(f'solver={solver!r} needs a number as its alpha, not "auto".')
+        return solve_in_place(gram_for(solver, blocks(), shape[1], fit_intercept), alpha)
     if shape[0] > shape[1] and alpha != 0:
         readout = _solve_squared(GramSummary.of(blocks(), fit_intercept), alpha)
         if readout is not None:
@@ -77,12 +85,20 @@ def update(
     shape: tuple[int, int],
     alpha: Alpha,
     fit_intercept: bool = True,
+    forgetting: float = 1.0,
 ) -> Readout:
-    """The read-out of all rows so far, given that of the earlier ones (None at the start)."""
+    """The read-out of all rows so far, given that of the earlier ones (None at the start).
+
+    Each new row multiplies the weight of all rows before it by ``forgetting``.
+    """
+    check_number("forgetting", forgetting, "(0, 1]")
     earlier = None if readout is None else readout.summary
     if readout is not None and earlier is None:
         raise ValueError("This read-out was frozen, so it cannot take more rows.")
     _check_problem((shape[0] + (earlier.totals.n_rows if earlier else 0), shape[1]), alpha)
+    if forgetting < 1:
+        blocks = _fading(blocks, shape[0], forgetting)
+        earlier = None if earlier is None else earlier.faded(forgetting ** shape[0])
     # Past rows cannot be revisited, so a Gram matrix is used only where the penalty alone makes
     # it safe. An automatic penalty may yet turn out tiny.
     gram_so_far = isinstance(earlier, GramSummary) or (earlier is None and shape[0] > shape[1])
@@ -92,13 +108,58 @@ def update(
         if joint.energy < alpha * GRAM_CONDITION_LIMIT:
             return solve(joint, alpha)
     start = None if earlier is None else earlier.as_factor()
-    return solve(FactorSummary.of(blocks(), fit_intercept, start), alpha)
+    summary = FactorSummary.of(blocks(), fit_intercept, start)
+    if forgetting < 1:
+        # Forgotten rows must not count as evidence when the penalty is chosen.
+        remembered = min(summary.totals.n_rows, round(1 / (1 - forgetting)))
+        summary = replace(summary, totals=replace(summary.totals, n_rows=remembered))
+    return solve(summary, alpha)
+
+
+def _fading(
+    blocks: Callable[[], Iterable[Block]], n_rows: int, forgetting: float
+) -> Callable[[], Iterable[Block]]:
+    def faded() -> Iterator[Block]:
+        age = n_rows
+        for features, targets, weight in blocks():
+            age -= len(features)
+            decay = forgetting ** np.arange(age, age + len(features))[::-1]
+            yield Block(features, targets, decay if weight is None else weight * decay)
+
+    return faded
 
 
 def solve(summary: Summary, alpha: Alpha) -> Readout:
     """The read-out of the summarised rows, as accurate as the summary allows."""
     readout = None if alpha == 0 else _solve_squared(summary, alpha)
     return readout or _solve_orthogonal(summary.as_factor(), alpha)
+
+
+def gram_for(
+    solver: str, blocks: Iterable[Block], n_features: int, fit_intercept: bool
+) -> GramSummary:
+    """The Gram summary in the solver's precision."""
+    check_choice("solver", solver, SOLVERS)
+    require_memory(1.5 * n_features**2, f"A Gram matrix of {n_features:,} features")
+    summary = GramSummary.of(blocks, fit_intercept, single=solver == "cholesky32")
+    _finite_energy(summary)
+    return summary
+
+
+def solve_in_place(summary: GramSummary, penalty: Array | float) -> Readout:
+    """The normal equations with one penalty, or one per feature. This destroys the summary."""
+    cholesky = penalised_cholesky(summary.gram, penalty)
+    if cholesky is None:
+        raise ValueError('The Gram matrix is singular. Raise alpha, or use solver="auto".')
+    coef = lapack.dpotrs(cholesky, summary.cross)[0]
+    return readout_of(summary, coef, float(np.mean(penalty))).frozen()
+
+
+def penalised_cholesky(matrix: Array, penalty: Array | float) -> Array | None:
+    """Overwrite an upper triangle with the factor of matrix + penalty·I, if there is one."""
+    matrix[np.diag_indices_from(matrix)] += penalty
+    cholesky, failed = lapack.dpotrf(matrix, clean=False, overwrite_a=True)
+    return None if failed else cholesky
 
 
 def _check_problem(shape: Sequence[int], alpha: Alpha) -> None:
@@ -121,19 +182,18 @@ def _solve_squared(summary: Summary, alpha: Alpha) -> Readout | None:
         is_gram = isinstance(summary, GramSummary)
         spectrum = summary.spectrum() if is_gram else summary.as_factor().spectrum(exact=False)
         best = spectrum.best_alpha()
-        return None if best is None else _readout(summary, spectrum.coef(best), best)
+        return None if best is None else readout_of(summary, spectrum.coef(best), best)
     if isinstance(summary, GramSummary):
         coef = _cholesky_solve(summary.gram.copy(order="F"), summary.cross, alpha, energy)
     else:
         dual = _cholesky_solve(upper_gram(summary.factor.T), summary.rotated, alpha, energy)
         coef = None if dual is None else matmul(summary.factor.T, dual)
-    return None if coef is None else _readout(summary, coef, alpha)
+    return None if coef is None else readout_of(summary, coef, alpha)
 
 
 def _cholesky_solve(matrix: Array, right: Array, alpha: float, energy: float) -> Array | None:
-    matrix[np.diag_indices_from(matrix)] += alpha
-    cholesky, failed = lapack.dpotrf(matrix, clean=False, overwrite_a=True)
-    if failed:
+    cholesky = penalised_cholesky(matrix, alpha)
+    if cholesky is None:
         return None
     safe_by_penalty = energy < alpha * GRAM_CONDITION_LIMIT
     if not safe_by_penalty and lapack.dpocon(cholesky, energy)[0] * GRAM_CONDITION_LIMIT < 1:
@@ -152,14 +212,15 @@ def _solve_orthogonal(summary: FactorSummary, alpha: Alpha) -> Readout:
         smallest = lapack.dtrcon(damped.factor)[0] * lapack.dlange("1", damped.factor)
         if smallest * _FULL_RANK_CONDITION > np.sqrt(energy):
             coef = solve_triangular(damped.factor, damped.rotated, check_finite=False)
-            return _readout(summary, coef, alpha)
+            return readout_of(summary, coef, alpha)
     spectrum = summary.spectrum()
     chosen = spectrum.best_alpha() if alpha == "auto" else alpha
     assert chosen is not None  # an exact spectrum always decides
-    return _readout(summary, spectrum.coef(chosen), chosen)
+    return readout_of(summary, spectrum.coef(chosen), chosen)
 
 
-def _readout(summary: Summary, coef: Array, alpha: float) -> Readout:
+def readout_of(summary: Summary, coef: Array, alpha: float) -> Readout:
+    """Complete the weights with the intercept that goes with them."""
     totals = summary.totals
     intercept = totals.target_mean - matmul(totals.feature_mean[None], coef)[0]
     return Readout(coef, intercept, float(alpha), summary)

@@ -6,7 +6,7 @@ from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import eigh, lapack, svd
+from scipy.linalg import blas, eigh, lapack, svd
 
 from randnets._arrays import EPS, Array, matmul, sum_of_squares, upper_gram
 from randnets.readout.spectrum import Spectrum
@@ -31,6 +31,13 @@ def _weighted_rows(blocks: Iterable[Block]) -> Iterator[tuple[Array, Array, Arra
             yield features, targets, column
 
 
+def _add_single_gram(features: Array, origin: Array, root: Array, gram: Array | None) -> Array:
+    """Measuring from an origin near the mean spends float32's digits on what varies."""
+    rows = np.subtract(features, origin, out=np.empty(features.shape, np.float32, order="F"))
+    rows *= root.astype(np.float32)
+    return blas.ssyrk(1.0, rows, float(gram is not None), gram, trans=True, overwrite_c=True)
+
+
 @dataclass(frozen=True, eq=False)
 class GramSummary:
     """The upper triangle of HᵀH, then HᵀT and ‖T‖², all centred. Fast, but loses digits."""
@@ -41,7 +48,10 @@ class GramSummary:
     target_energy: float
 
     @classmethod
-    def of(cls, blocks: Iterable[Block], fit_intercept: bool) -> "GramSummary":
+    def of(
+        cls, blocks: Iterable[Block], fit_intercept: bool, single: bool = False
+    ) -> "GramSummary":
+        """``single`` sums HᵀH in float32: twice as fast, and good to about six digits."""
         gram = moments = None
         n_rows, weight, target_energy, target_sum = 0, 0.0, 0.0, np.zeros(1)
         for features, targets, column in _weighted_rows(blocks):
@@ -49,10 +59,14 @@ class GramSummary:
                 # Features are centred at the end, which saves a pass. Targets can lie far from
                 # zero, so they are shifted first.
                 shift = fit_intercept * (column * targets).sum(axis=0) / column.sum()
+                origin = matmul(features.T, column)[:, 0] / column.sum() if single else None
             root = np.sqrt(column)
             rows = features if (column == 1).all() else root * features
             shifted = root * (targets - shift)
-            gram = upper_gram(rows, add_to=gram)
+            if origin is None:
+                gram = upper_gram(rows, add_to=gram)
+            else:
+                gram = _add_single_gram(features, origin, root, gram)
             moments = matmul(rows.T, np.hstack([root, shifted]), add_to=moments)
             n_rows += int(np.count_nonzero(column))
             weight += float(column.sum())
@@ -60,6 +74,9 @@ class GramSummary:
             target_sum = target_sum + (root * shifted).sum(axis=0)
         if gram is None or moments is None:
             raise ValueError(_NO_ROWS)
+        if origin is not None:
+            gap = moments[:, 0] - weight * origin / 2
+            gram = blas.dsyr2(1.0, origin, gap, a=gram.astype(np.float64), overwrite_a=True)
         feature_mean = fit_intercept * moments[:, 0] / weight
         target_mean = fit_intercept * target_sum / weight
         return cls(
@@ -88,6 +105,32 @@ class GramSummary:
         spectrum = self.spectrum()
         empty = FactorSummary(self.totals, self.gram[:0], self.cross[:0], spectrum.residual)
         return empty.with_rows(spectrum.basis.T, spectrum.projections, self.totals)
+
+    def as_gram(self) -> "GramSummary":
+        return self
+
+    def uncentred(self) -> "GramSummary":
+        """The same rows without an intercept. This overwrites the Gram matrix."""
+        old = self.totals
+        features, targets = (
+            np.sqrt(old.weight) * mean[None] for mean in (old.feature_mean, old.target_mean)
+        )
+        return GramSummary(
+            Totals(old.n_rows, old.weight, 0 * old.feature_mean, 0 * old.target_mean, False),
+            upper_gram(features, add_to=self.gram),
+            self.cross + features.T * targets,
+            self.target_energy + sum_of_squares(targets),
+        )
+
+    def faded(self, factor: float) -> "GramSummary":
+        """The same rows with every weight multiplied by ``factor``."""
+        parts = (factor * self.gram, factor * self.cross, factor * self.target_energy)
+        return GramSummary(self.totals.faded(factor), *parts)
+
+    def columns(self, kept: Array) -> "GramSummary":
+        """The same rows with only the features of these ascending indices."""
+        gram = np.asfortranarray(self.gram[np.ix_(kept, kept)])
+        return GramSummary(self.totals.columns(kept), gram, self.cross[kept], self.target_energy)
 
 
 @dataclass(frozen=True, eq=False)
@@ -176,6 +219,22 @@ class FactorSummary:
 
     def as_factor(self) -> "FactorSummary":
         return self
+
+    def as_gram(self) -> GramSummary:
+        gram, cross = upper_gram(self.factor), matmul(self.factor.T, self.rotated)
+        return GramSummary(self.totals, gram, cross, self.residual + sum_of_squares(self.rotated))
+
+    def faded(self, factor: float) -> "FactorSummary":
+        """The same rows with every weight multiplied by ``factor``."""
+        root = np.sqrt(factor)
+        parts = (root * self.factor, root * self.rotated, factor * self.residual)
+        return FactorSummary(self.totals.faded(factor), *parts)
+
+    def columns(self, kept: Array) -> "FactorSummary":
+        """The same rows with only the features of these ascending indices."""
+        totals, rows = self.totals.columns(kept), self.factor[:, kept]
+        empty = FactorSummary(totals, rows[:0], self.rotated[:0], self.residual)
+        return empty.with_rows(rows, self.rotated, totals)
 
 
 Summary = GramSummary | FactorSummary

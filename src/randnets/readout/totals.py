@@ -1,6 +1,6 @@
 """Counts and means of the rows seen: the part that both kinds of summary share."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -26,6 +26,12 @@ class Totals:
     def mean_energy(self) -> float:
         """What centring took from the features' sum of squares."""
         return self.weight * float(np.square(self.feature_mean).sum())
+
+    def faded(self, factor: float) -> "Totals":
+        return replace(self, weight=factor * self.weight)
+
+    def columns(self, kept: Array) -> "Totals":
+        return replace(self, feature_mean=self.feature_mean[kept])
 
     def merge(self, other: "Totals") -> tuple["Totals", Array, Array]:
         """Joint totals, and the feature and target row that carry the scatter between the parts."""

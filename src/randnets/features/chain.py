@@ -1,0 +1,68 @@
+"""Feature maps in series, and the small fixed layers that go between them."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from randnets._arrays import Array, matmul, row_blocks
+from randnets._checks import check_count
+from randnets.features.activations import ACTIVATIONS
+from randnets.features.base import FeatureMap
+
+
+def check_sizes(name: str, sizes: Any) -> list[int]:
+    """One width or several, as a list."""
+    widths = list(sizes) if np.iterable(sizes) else [sizes]
+    if not widths:
+        raise ValueError(f"{name} must list at least one size.")
+    for width in widths:
+        check_count(f"Each of {name}", width)
+    return widths
+
+
+class Chain(FeatureMap):
+    """Each layer maps the output of the one before. Fitting fits the given layers in place."""
+
+    def __init__(self, layers: Sequence[FeatureMap] = ()) -> None:
+        self.layers = layers
+
+    def _fit(self, X: Array, weight: Array | None) -> None:
+        for layer in self.layers[:-1]:
+            X = layer.fit_checked(X, weight).map_whole(X)
+        self.layers[-1].fit_checked(X, weight)
+
+    @property
+    def n_outputs(self) -> int:
+        return self.layers[-1].n_outputs
+
+    def map(self, X: Array) -> Array:
+        for layer in self.layers:
+            X = layer.map(X)
+        return X
+
+    def map_blocks(self, X: Array) -> Iterator[tuple[slice, Array]]:
+        widest = max(X.shape[1], self.n_outputs, *(layer.n_outputs for layer in self.layers))
+        for rows in row_blocks(len(X), widest):
+            yield rows, self.map(X[rows])
+
+
+class GivenLayer(FeatureMap):
+    """g(XW + b), for weights that were found elsewhere."""
+
+    def __init__(self, weights: Array, biases: Array, activation: str) -> None:
+        self.weights = weights
+        self.biases = biases
+        self.activation = activation
+
+    def _fit(self, X: Array, weight: Array | None) -> None:
+        """There is nothing to learn."""
+
+    @property
+    def n_outputs(self) -> int:
+        return len(self.biases)
+
+    def map(self, X: Array) -> Array:
+        units = np.empty((len(X), self.n_outputs), order="F")
+        units[:] = self.biases
+        return ACTIVATIONS[self.activation](matmul(X, self.weights, add_to=units))

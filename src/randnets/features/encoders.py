@@ -1,0 +1,165 @@
+"""The layers of ML-ELM and H-ELM."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from randnets._arrays import Array, matmul, require_memory, row_blocks
+from randnets._checks import check_choice, check_count, check_number
+from randnets._random import Seed, streams
+from randnets.features.activations import ACTIVATIONS
+from randnets.features.autoencoder import ELMAutoencoder
+from randnets.features.base import FeatureMap
+from randnets.features.chain import GivenLayer
+from randnets.features.scaling import Scaling, fit_scaler
+from randnets.features.weights import Scale, draw_weights
+from randnets.readout import Block
+from randnets.readout.constrained import shrink
+from randnets.readout.fit import gram_for
+
+_CONSTANT = 0.1  # H-ELM's bias input
+
+
+class EncodedLayer(FeatureMap):
+    """g(slope · Zβᵀ) with an autoencoder's β. ``"auto"`` gives g's argument a mean square of 1."""
+
+    def __init__(self, autoencoder: ELMAutoencoder, activation: str, slope: Scale) -> None:
+        self.autoencoder = autoencoder
+        self.activation = activation
+        self.slope = slope
+
+    def _fit(self, X: Array, weight: Array | None) -> None:
+        check_choice("activation", self.activation, ACTIVATIONS)
+        check_number("slope", self.slope, "(0, inf)", auto=True)
+        encoder = self.autoencoder.fit_checked(X, weight)
+        slope = self.slope
+        if slope == "auto":
+            squares = [np.square(codes).mean(axis=1) for _, codes in encoder.map_blocks(X)]
+            slope = (np.average(np.concatenate(squares), weights=weight) or 1.0) ** -0.5
+        weights = slope * encoder.components_.T
+        self.layer_ = GivenLayer(weights, np.zeros(encoder.n_outputs), self.activation)
+
+    @property
+    def n_outputs(self) -> int:
+        return self.layer_.n_outputs
+
+    def map(self, X: Array) -> Array:
+        return self.layer_.map(self.autoencoder.scaler_(X))
+
+
+class SparseELMAutoencoder(FeatureMap):
+    r"""The linear L1 autoencoder of H-ELM, as a transformer.
+
+    .. math:: \beta \approx \arg\min \|A\beta - \tilde Z\|^2 + \lambda \|\beta\|_1,
+        \qquad \text{features} = \tilde Z \beta^\top
+
+    :math:`\tilde Z` holds the scaled inputs and a constant 0.1. :math:`A` is :math:`\tilde Z W`
+    for :math:`W` uniform on [−1, 1], with each row stretched onto [−1, 1]. Each feature is
+    rescaled onto [0, 1] over the training rows.
+
+    Parameters
+    ----------
+    n_hidden : int, default=100
+    l1 : float, default=1e-3
+        The penalty :math:`\lambda`.
+    iterations : int, default=50
+        Steps of iterative shrinkage.
+    damped : bool, default=True
+        Reverse the momentum, as the original code does, which stops far short of the minimum.
+        False gives FISTA.
+    scaling, random_state
+        As in :class:`RandomLayer`.
+
+    Attributes
+    ----------
+    components_ : ndarray of shape (n_hidden, n_features + 1)
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> codes = SparseELMAutoencoder(3, random_state=0).fit_transform(load_iris().data)
+    >>> codes.min(axis=0).round(9) + 0, codes.max(axis=0).round(9)
+    (array([0., 0., 0.]), array([1., 1., 1.]))
+    """
+
+    def __init__(
+        self,
+        n_hidden: int = 100,
+        *,
+        l1: float = 1e-3,
+        iterations: int = 50,
+        damped: bool = True,
+        scaling: Scaling = "standard",
+        random_state: Seed = None,
+    ) -> None:
+        self.n_hidden = n_hidden
+        self.l1 = l1
+        self.iterations = iterations
+        self.damped = damped
+        self.scaling = scaling
+        self.random_state = random_state
+
+    def _fit(self, X: Array, weight: Array | None) -> None:
+        check_count("n_hidden", self.n_hidden)
+        check_count("iterations", self.iterations)
+        check_number("l1", self.l1)
+        require_memory(2 * len(X) * self.n_hidden, f"Encoding {len(X):,} rows")
+        self.scaler_ = fit_scaler(X, self.scaling, weight)
+        (stream,) = streams(self.random_state, 1)
+        self.weights_ = draw_weights(stream, X.shape[1] + 1, self.n_hidden, "uniform", 1.0)
+
+        def blocks() -> Iterator[Block]:
+            for rows in row_blocks(len(X), max(X.shape[1], self.n_hidden)):
+                inputs = self._inputs(X[rows])
+                hidden = _stretch_rows(matmul(inputs, self.weights_))
+                yield Block(hidden, inputs, None if weight is None else weight[rows])
+
+        summary = gram_for("cholesky", blocks(), self.n_hidden, fit_intercept=False)
+        self.components_ = shrink(summary, self.l1, self.iterations, self.damped)
+        self.rescaler_ = fit_scaler(self._codes(X), "minmax", weight)
+
+    def _codes(self, X: Array) -> Array:
+        return matmul(self._inputs(X), self.components_.T)
+
+    def _inputs(self, X: Array) -> Array:
+        return np.hstack([self.scaler_(X), np.full((len(X), 1), _CONSTANT)])
+
+    @property
+    def n_outputs(self) -> int:
+        return len(self.components_)
+
+    def map(self, X: Array) -> Array:
+        return self.rescaler_(self._codes(X))
+
+
+def _stretch_rows(hidden: Array) -> Array:
+    low, high = hidden.min(axis=1, keepdims=True), hidden.max(axis=1, keepdims=True)
+    return np.divide(2 * hidden - high - low, high - low, out=hidden, where=high > low)
+
+
+class PeakLayer(FeatureMap):
+    """H-ELM's last layer: tanh units with orthogonal weights, whose sums reach ±``peak``."""
+
+    def __init__(self, n_hidden: int, peak: float, random_state: Seed) -> None:
+        self.n_hidden = n_hidden
+        self.peak = peak
+        self.random_state = random_state
+
+    def _fit(self, X: Array, weight: Array | None) -> None:
+        check_count("n_hidden", self.n_hidden)
+        check_number("peak", self.peak, "(0, inf)")
+        (stream,) = streams(self.random_state, 1)
+        drawn = draw_weights(stream, X.shape[1] + 1, self.n_hidden, "orthogonal", 1.0)
+        weights, biases = np.asfortranarray(drawn[:-1]), _CONSTANT * drawn[-1]
+        seen = X if weight is None else X[weight > 0]
+        linear = GivenLayer(weights, biases, "identity")
+        largest = max(max(sums.max(), -sums.min()) for _, sums in linear.map_blocks(seen))
+        factor = self.peak / largest
+        self.layer_ = GivenLayer(factor * weights, factor * biases, "tanh")
+
+    @property
+    def n_outputs(self) -> int:
+        return self.layer_.n_outputs
+
+    def map(self, X: Array) -> Array:
+        return self.layer_.map(X)

@@ -1,0 +1,43 @@
+"""The read-out of a feature map that is known only by its kernel K = HHᵀ."""
+
+import numpy as np
+from scipy.linalg import eigh, lapack
+
+from randnets._arrays import EPS, Array, matmul
+from randnets._checks import check_number
+from randnets.readout.fit import Readout, penalised_cholesky
+from randnets.readout.spectrum import GRAM_CONDITION_LIMIT, Alpha, Spectrum
+from randnets.readout.totals import Totals
+
+
+def fit_kernel(
+    kernel: Array, targets: Array, alpha: Alpha, weight: Array | None, fit_intercept: bool
+) -> Readout:
+    """β = (K + αI)⁻¹T, which applies to a sample's row of kernel values. This overwrites K."""
+    check_number("alpha", alpha, auto=True)
+    if not np.isfinite(kernel).all():
+        raise ValueError("The kernel overflowed or holds NaN. Scale the inputs.")
+    column = np.ones((len(kernel), 1)) if weight is None else weight[:, None]
+    share, root = fit_intercept * column / column.sum(), np.sqrt(column)
+    energy = float((kernel.diagonal() * column[:, 0]).sum())
+    kernel_mean, target_mean = matmul(kernel, share), matmul(targets.T, share)[:, 0]
+    kernel -= kernel_mean
+    kernel -= kernel_mean.T - (share * kernel_mean).sum()
+    kernel *= root
+    kernel *= root.T
+    centred = root * (targets - target_mean)
+    if alpha != "auto" and energy < alpha * GRAM_CONDITION_LIMIT:
+        dual = lapack.dpotrs(penalised_cholesky(kernel, alpha), centred)[0]
+    else:
+        values, vectors = eigh(kernel, overwrite_a=True, driver="evd", check_finite=False)
+        values[values < 16 * EPS * energy] = 0.0
+        n_rows = int(np.count_nonzero(column))
+        totals = Totals(n_rows, float(column.sum()), np.zeros(1), target_mean, fit_intercept)
+        spectrum = Spectrum(totals, values, vectors, matmul(vectors.T, centred), 0.0, False)
+        chosen = spectrum.best_alpha() if alpha == "auto" else alpha
+        assert chosen is not None  # an exact spectrum always decides
+        alpha, dual = chosen, spectrum.coef(chosen)
+    coef = root * dual
+    # The weights sum to zero but for rounding, which the kernel's mean would magnify.
+    coef -= share * coef.sum(axis=0)
+    return Readout(coef, target_mean - matmul(kernel_mean.T, coef)[0], float(alpha), None)
