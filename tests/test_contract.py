@@ -53,13 +53,43 @@ class Case:
         return model.set_params(random_state=0) if "random_state" in model.get_params() else model
 
 
+def twins(pattern, *settings):
+    return [Case(pattern.format(kind), *settings) for kind in ("Classifier", "Regressor")]
+
+
+SEARCHED = {"n_hidden": [7], "alphas": [3.0], "cv": {"cv": 7, "alphas": np.logspace(-4, 2, 60)}}
+SPARSE = {"sparsity": 0.05, "activation": "sigmoid"}
+QUADRATIC = {"kernel": "poly", "degree": 2}
+
 CASES = [
     Case("RandomLayer", {"n_hidden": 20}),
-    Case("ELMAutoencoder", {"n_hidden": 8}),
+    Case("RandomStack", {"hidden_layer_sizes": (6, 8)}, {"links": "all"}),
+    Case("RandomCascade", {"n_hidden": 20}),
+    Case("ELMAutoencoder", {"n_hidden": 8}, {"sparsity": SPARSE | {"alpha": 1.0}}),
+    Case("SparseELMAutoencoder", {"n_hidden": 8, "iterations": 10}),
+    Case("ELMEmbedding", {"n_hidden": 20}),
     Case("ELMClassifier", {"n_hidden": 30}),
     Case("ELMRegressor", {"n_hidden": 60}),
     Case("RVFLClassifier", {"n_hidden": 30}),
     Case("RVFLRegressor", {"n_hidden": 30}),
+    *twins("ELM{}CV", {"n_hidden": [10, 30], "alphas": [0.1, 10], "cv": 2}, SEARCHED),
+    *twins("RVFL{}CV", {"n_hidden": [10, 30], "alphas": [0.1, 10], "cv": 2}, SEARCHED),
+    *twins("KernelELM{}", {}, {"kernel": "poly", "gamma": 0.01, "degree": QUADRATIC}),
+    *twins("ConstructiveELM{}", {"n_hidden": 25}),
+    *twins("Cascade{}", {"n_hidden": 6, "n_candidates": 3}),
+    *twins("DeepELM{}", {"hidden_layer_sizes": (30, 40)}),
+    *twins("DeepRVFL{}", {"hidden_layer_sizes": (10, 10)}),
+    *twins("NoProp{}", {"hidden_layer_sizes": (40, 40), "epochs": 20}),
+    *twins("TwoLayerELM{}", {"n_hidden": 30}),
+    *twins("StackedELM{}", {"n_hidden": 20, "depth": 2}),
+    *twins(
+        "MLELM{}",
+        {"hidden_layer_sizes": (12, 30)},
+        {"slope": 0.3, "sparsity": SPARSE | {"autoencoder_alpha": 1.0}},
+    ),
+    *twins("HELM{}", {"hidden_layer_sizes": (15,), "n_hidden": 30, "iterations": 20}),
+    *twins("LMCascade{}", {"n_hidden": 2, "max_iter": 5}, {"tol": 0.9}),
+    Case("DBNELMClassifier", {"hidden_layer_sizes": (12,), "pretrain_epochs": 20, "n_hidden": 15}),
     Case("FTDSELMClassifier", {"n_hidden": 40, "depth": 2}, {"passes": "labels"}),
     Case("DBNClassifier", {"hidden_layer_sizes": (12,), "epochs": 40}),
     Case("SAEClassifier", {"hidden_layer_sizes": (12,), "epochs": 40}),
@@ -69,9 +99,15 @@ CASES = [
 OTHER_VALUES = {
     "activation": "relu",
     "alpha": 7.0,
+    "autoencoder_alpha": 7.0,
+    "autoencoder_solver": {"autoencoder_solver": "cholesky32", "autoencoder_alpha": 1.0},
     "hidden_layer_sizes": (9, 5),
+    "n_kept": 5,
     "pretrain_epochs": 3,
     "scaling": "minmax",
+    "solver": {"solver": "cholesky32", "alpha": 1.0},
+    "tol": 1e9,
+    "update": "newest",
     "weight_scale": 0.05,
     "weights": "uniform",
 }
@@ -137,7 +173,8 @@ def test_clone_pickle_and_skops_give_the_same_model(case):
 def test_parallel_grid_search_over_a_pipeline(case):
     X, y = case.data(case.make())
     pipeline = make_pipeline(FunctionTransformer(), case.make())
-    grid = {f"{pipeline.steps[1][0]}__random_state": [0, 1]}
+    varied = "random_state" if "random_state" in case.make().get_params() else "alpha"
+    grid = {f"{pipeline.steps[1][0]}__{varied}": [0, 1]}
     scores = [
         GridSearchCV(pipeline, grid, cv=KFold(2), n_jobs=n_jobs, refit=False, error_score="raise")
         .fit(X, y)

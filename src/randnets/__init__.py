@@ -8,6 +8,31 @@ __version__ = "0.1.0"
 # Public names load on first use, so that importing the package or asking the command for help
 # does not wait for scikit-learn or numba.
 _MODULES = {
+    "baselines.levenberg": ["LMCascadeClassifier", "LMCascadeRegressor"],
+    "features.cascade": ["RandomCascade"],
+    "features.embedding": ["ELMEmbedding"],
+    "features.encoders": ["SparseELMAutoencoder"],
+    "features.stacked": ["RandomStack"],
+    "models.autoencoded": ["HELMClassifier", "HELMRegressor", "MLELMClassifier", "MLELMRegressor"],
+    "models.constructive": [
+        "CascadeClassifier",
+        "CascadeRegressor",
+        "ConstructiveELMClassifier",
+        "ConstructiveELMRegressor",
+    ],
+    "models.dbn_elm": ["DBNELMClassifier"],
+    "models.deep": [
+        "DeepELMClassifier",
+        "DeepELMRegressor",
+        "DeepRVFLClassifier",
+        "DeepRVFLRegressor",
+    ],
+    "models.kernel": ["KernelELMClassifier", "KernelELMRegressor"],
+    "models.no_prop": ["NoPropClassifier", "NoPropRegressor"],
+    "models.search": ["ELMClassifierCV", "ELMRegressorCV", "RVFLClassifierCV", "RVFLRegressorCV"],
+    "models.serial": ["StackedELMClassifier", "StackedELMRegressor"],
+    "models.shards": ["merge_shards"],
+    "models.two_layer": ["TwoLayerELMClassifier", "TwoLayerELMRegressor"],
     "baselines.pretrained": ["DBNClassifier", "SAEClassifier"],
     "features.autoencoder": ["ELMAutoencoder"],
     "features.dense": ["RandomLayer"],

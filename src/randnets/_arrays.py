@@ -52,10 +52,10 @@ def _installed_memory() -> int:
     return psutil.virtual_memory().total
 
 
-def require_memory(n_floats: float, purpose: str) -> None:
+def require_memory(n_floats: float, purpose: str, advice: str = "Use fewer hidden units.") -> None:
     """Refuse at once a job that would otherwise swap until the system kills it."""
     if 8 * n_floats > _installed_memory():
         raise MemoryError(
             f"{purpose} needs about {8 * n_floats / 1e9:,.0f} GB of memory, and this machine has "
-            f"{_installed_memory() / 1e9:,.0f} GB. Use fewer hidden units."
+            f"{_installed_memory() / 1e9:,.0f} GB. {advice}"
         )

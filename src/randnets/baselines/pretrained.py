@@ -13,7 +13,7 @@ from randnets._estimator import Classifier
 from randnets._random import Seed, streams
 from randnets.baselines.logistic_layers import NOISE_LEVELS, contrastive_divergence, descend
 from randnets.features.activations import sigmoid
-from randnets.features.scaling import fit_scaler
+from randnets.features.scaling import Scaler, fit_scaler
 
 _MOMENTUM = 0.5
 _ROWS_PER_CALL = 4096
@@ -53,7 +53,8 @@ class PretrainedNetwork(Classifier):
         """Pre-train the hidden layers, then fine-tune the whole network."""
         return super().fit(X, y)
 
-    def _fit(self, X: Array, targets: Array, weight: None) -> None:  # type: ignore[override]
+    def pretrain_layers(self, X: Array, stream: np.random.Generator) -> tuple[Scaler, list[Array]]:
+        """The input scaling and the hidden layers, learnt without labels from checked rows."""
         widths = np.atleast_1d(self.hidden_layer_sizes).tolist()
         pretrain_epochs = self.epochs if self.pretrain_epochs is None else self.pretrain_epochs
         for width in widths:
@@ -61,20 +62,26 @@ class PretrainedNetwork(Classifier):
         check_count("epochs", self.epochs)
         check_count("pretrain_epochs", pretrain_epochs, minimum=0)
         check_count("batch_size", self.batch_size)
-        check_number("learning_rate", self.learning_rate, "(0, inf)")
         check_number("pretrain_rate", self.pretrain_rate, "(0, inf)")
-        sizes = [X.shape[1], *widths, targets.shape[1]]
+        sizes = [X.shape[1], *widths]
         n_floats = sum((3 * inputs + 2 * len(X)) * units for inputs, units in pairwise(sizes))
         require_memory(n_floats, f"A network with layers of {sizes}")
 
-        for_pretraining, for_tuning = streams(self.random_state, 2)
         scaler = fit_scaler(X, "minmax")
-        inputs = codes = np.ascontiguousarray(scaler(X), dtype=np.float32)
+        codes = np.ascontiguousarray(scaler(X), dtype=np.float32)
         layers = []
         for width in widths:
-            layers.append(self._pretrain(codes, width, pretrain_epochs, for_pretraining))
+            layers.append(self._pretrain(codes, width, pretrain_epochs, stream))
             codes = np.ascontiguousarray(_forward(codes, layers[-1]), dtype=np.float32)
-        layers.append(_initial_layer(for_tuning, *sizes[-2:]))
+        return scaler, layers
+
+    def _fit(self, X: Array, targets: Array, weight: None) -> None:  # type: ignore[override]
+        check_number("learning_rate", self.learning_rate, "(0, inf)")
+        for_pretraining, for_tuning = streams(self.random_state, 2)
+        scaler, layers = self.pretrain_layers(X, for_pretraining)
+        inputs = np.ascontiguousarray(scaler(X), dtype=np.float32)
+        n_codes = layers[-1].shape[1] if layers else X.shape[1]
+        layers.append(_initial_layer(for_tuning, n_codes, targets.shape[1]))
         goals = np.ascontiguousarray(targets, dtype=np.float32)
         chunks = self._shuffled(len(X), self.epochs, for_tuning)
         examples = ((inputs.take(rows, axis=0), goals.take(rows, axis=0)) for rows in chunks)

@@ -4,6 +4,7 @@ from randnets.datasets._catalogue import DataFile, Entry, catalogue
 from randnets.datasets._files import DataError, data_folder, fetch, is_present
 from randnets.datasets._loading import Dataset, load
 from randnets.datasets._markdown import catalogue_markdown
+from randnets.datasets.benchmarks import make_parity, make_sinc
 from randnets.datasets.tables import make_monks, make_ringnorm
 
 __all__ = [
@@ -18,5 +19,7 @@ __all__ = [
     "is_present",
     "load",
     "make_monks",
+    "make_parity",
     "make_ringnorm",
+    "make_sinc",
 ]

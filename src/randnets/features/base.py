@@ -37,13 +37,18 @@ class FeatureMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
     def _n_features_out(self) -> int:
         return self.n_outputs
 
+    @property
+    def widest(self) -> int:
+        """The most columns that ``map`` holds for a row, which sets the height of a block."""
+        return self.n_outputs
+
     def fit_checked(self, X: Array, weight: Array | None = None) -> Self:
         self.n_features_in_ = X.shape[1]
         self._fit(X, weight)
         return self
 
     def map_blocks(self, X: Array) -> Iterator[tuple[slice, Array]]:
-        for rows in row_blocks(len(X), max(self.n_outputs, X.shape[1])):
+        for rows in row_blocks(len(X), max(self.widest, X.shape[1])):
             yield rows, self.map(X[rows])
 
     def map_whole(self, X: Array) -> Array:

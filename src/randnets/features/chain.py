@@ -1,11 +1,11 @@
 """Feature maps in series, and the small fixed layers that go between them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from randnets._arrays import Array, matmul, row_blocks
+from randnets._arrays import Array, matmul
 from randnets._checks import check_count
 from randnets.features.activations import ACTIVATIONS
 from randnets.features.base import FeatureMap
@@ -41,10 +41,9 @@ class Chain(FeatureMap):
             X = layer.map(X)
         return X
 
-    def map_blocks(self, X: Array) -> Iterator[tuple[slice, Array]]:
-        widest = max(X.shape[1], self.n_outputs, *(layer.n_outputs for layer in self.layers))
-        for rows in row_blocks(len(X), widest):
-            yield rows, self.map(X[rows])
+    @property
+    def widest(self) -> int:
+        return max(layer.widest for layer in self.layers)
 
 
 class GivenLayer(FeatureMap):

@@ -31,7 +31,7 @@ class MultilayerNetwork(RandomNetwork):
         self,
         hidden_layer_sizes: Sequence[int] = (100, 500),
         *,
-        activation: str = "tanh",
+        activation: str = "sigmoid",
         alpha: Alpha = "auto",
         slope: Scale | Sequence[Scale] = "auto",
         autoencoder_alpha: Alpha | Sequence[Alpha] = "auto",
@@ -60,7 +60,9 @@ class MultilayerNetwork(RandomNetwork):
         widths = check_sizes("hidden_layer_sizes", self.hidden_layer_sizes)
         slopes = _per_layer("slope", self.slope, len(widths))
         settings = {
-            name: _per_layer(f"autoencoder_{name}", getattr(self, f"autoencoder_{name}"), len(widths))
+            name: _per_layer(
+                f"autoencoder_{name}", getattr(self, f"autoencoder_{name}"), len(widths)
+            )
             for name in ("alpha", "slope", "solver")
         }
         (seeds,) = streams(self.random_state, 1)
@@ -92,13 +94,15 @@ class MLELMRegressor(Regressor, MultilayerNetwork):
     Parameters
     ----------
     hidden_layer_sizes : sequence of int, default=(100, 500)
+    activation : str, default="sigmoid"
+        The layers have no biases, so an odd activation such as tanh fits only odd functions.
     slope : float or "auto", or one for each layer, default="auto"
         The factor :math:`s_k`. ``"auto"`` gives the argument of :math:`g` a mean square of 1.
     autoencoder_alpha, autoencoder_slope, autoencoder_solver : one value, or one for each layer
         The ``alpha``, ``slope`` and ``solver`` of each :class:`ELMAutoencoder`.
     sparsity : float or None, default=None
         As in :class:`ELMAutoencoder`.
-    activation, alpha, scaling, fit_intercept, solver, random_state
+    alpha, scaling, fit_intercept, solver, random_state
         As in :class:`ELMRegressor`.
 
     Examples
@@ -162,7 +166,9 @@ class HierarchicalNetwork(RandomNetwork):
                 scaling=None if index else self.scaling,
                 random_state=draw_seed(seeds),
             )
-            for index, width in enumerate(check_sizes("hidden_layer_sizes", self.hidden_layer_sizes))
+            for index, width in enumerate(
+                check_sizes("hidden_layer_sizes", self.hidden_layer_sizes)
+            )
         ]
         return Chain([*layers, PeakLayer(self.n_hidden, self.peak, draw_seed(seeds))])
 

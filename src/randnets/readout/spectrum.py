@@ -12,6 +12,8 @@ Alpha = float | Literal["auto"]
 
 # Normal equations lose about log10(condition) of the 16 digits.
 GRAM_CONDITION_LIMIT = 1e11
+# So directions of β that are this much smaller than its largest may be rounding noise.
+RANK_TOLERANCE = 1e-5
 # Candidate penalties as shares of the features' sum of squares: four a decade, largest first.
 _CANDIDATES = np.logspace(1, -26, 4 * 27 + 1)
 # Plain GCV ignores that outlying rows have high leverage. On random features it often picks a

@@ -1,0 +1,148 @@
+"""A cascade whose every weight is trained, by Levenberg-Marquardt."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.linalg import lapack
+
+from randnets._arrays import Array, matmul, require_memory, sum_of_squares, upper_gram
+from randnets._checks import check_count, check_number
+from randnets._estimator import Classifier, Network, Regressor
+from randnets._random import Seed
+from randnets.features.cascade import RandomCascade, propagate
+from randnets.features.scaling import fit_scaler
+from randnets.readout.fit import penalised_cholesky
+
+_FIRST_DAMPING, _LAST_DAMPING = 1.0, 1e10
+
+
+def signals(weights: Array, inputs: Array) -> Array:
+    """[1 | inputs | units]. ``weights`` has a row for each, and a column per unit and output."""
+    start = inputs.shape[1] + 1
+    n_units = len(weights) - start
+    values = np.ones((len(inputs), len(weights)), order="F")
+    values[:, 1:start] = inputs
+    values[:, start:] = matmul(values[:, :start], weights[:start, :n_units])
+    propagate(values[:, start:], weights[start:, :n_units], "tanh")
+    return values
+
+
+def jacobian(weights: Array, used: Array, values: Array, n_units: int, output: int) -> Array:
+    """One output's derivative on each row by each of ``weights[used]``."""
+    start = len(weights) - n_units
+    slopes = np.zeros((len(values), weights.shape[1]), order="F")
+    slopes[:, n_units + output] = 1.0
+    for unit in reversed(range(n_units)):
+        onward = matmul(slopes[:, unit + 1 :], weights[start + unit, unit + 1 :, None])[:, 0]
+        slopes[:, unit] = onward * (1 - np.square(values[:, start + unit]))
+    sources, ends = np.nonzero(used)
+    return values[:, sources] * slopes[:, ends]
+
+
+class TrainedCascade(Network):
+    def __init__(
+        self, n_hidden: int = 6, *, max_iter: int = 50, tol: float = 1e-4, random_state: Seed = None
+    ) -> None:
+        self.n_hidden = n_hidden
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:  # type: ignore[override]
+        """Train all weights from a random start."""
+        return super().fit(X, y)
+
+    def _fit(self, X: Array, targets: Array, weight: Array | None) -> None:
+        check_count("n_hidden", self.n_hidden)
+        check_count("max_iter", self.max_iter)
+        check_number("tol", self.tol)
+        n_units, n_signals = self.n_hidden, 1 + X.shape[1] + self.n_hidden
+        most = n_signals * (n_units + targets.shape[1])
+        require_memory(most * (most + 3 * len(X)), f"Training {n_units:,} units")
+        drawn = RandomCascade(n_units, random_state=self.random_state).fit_checked(X)
+        weights = np.zeros((n_signals, n_units + targets.shape[1]))
+        weights[:, :n_units] = np.vstack(
+            [drawn.inputs_.biases_, drawn.inputs_.weights_, drawn.links_]
+        )
+        self.scaler_, self.target_scaler_ = drawn.inputs_.scaler_, fit_scaler(targets, "standard")
+        self.weights_ = self._descend(weights, self.scaler_(X), self.target_scaler_(targets))
+
+    def _descend(self, weights: Array, inputs: Array, targets: Array) -> Array:
+        n_units = self.n_hidden
+        used = np.triu(np.ones(weights.shape, dtype=bool), -inputs.shape[1])
+
+        def evaluate(trial: Array) -> tuple[Array, Array]:
+            values = signals(trial, inputs)
+            return values, targets - matmul(values, trial[:, n_units:])
+
+        (values, errors), damping = evaluate(weights), _FIRST_DAMPING
+        self.n_weights_, self.n_iter_ = int(used.sum()), 0
+        while self.n_iter_ < self.max_iter and damping < _LAST_DAMPING:
+            self.n_iter_ += 1
+            curvature = descent = None
+            for output in range(targets.shape[1]):
+                slopes = jacobian(weights, used, values, n_units, output)
+                curvature = upper_gram(slopes, add_to=curvature)
+                descent = matmul(slopes.T, errors[:, output, None], add_to=descent)
+            loss = sum_of_squares(errors)
+            while damping < _LAST_DAMPING:
+                cholesky = penalised_cholesky(np.array(curvature, order="F"), damping)
+                if cholesky is not None:
+                    trial = weights.copy()
+                    trial[used] += lapack.dpotrs(cholesky, descent)[0][:, 0]
+                    outcome = evaluate(trial)
+                    if sum_of_squares(outcome[1]) < loss:
+                        weights, (values, errors) = trial, outcome
+                        damping = max(damping / 10, 1 / _LAST_DAMPING)
+                        break
+                damping *= 10
+            if loss - sum_of_squares(errors) <= self.tol * loss:
+                break
+        return weights
+
+    def _outputs(self, X: Array) -> Array:
+        scaler = self.target_scaler_
+        values = signals(self.weights_, self.scaler_(X))
+        return matmul(values, self.weights_[:, -len(scaler.scale) :]) * scaler.scale + scaler.offset
+
+
+class LMCascadeRegressor(Regressor, TrainedCascade):
+    r"""A cascade of tanh units with linear outputs, trained by Levenberg-Marquardt.
+
+    .. math:: w \leftarrow w + (J^\top J + \mu I)^{-1} J^\top e
+
+    This is the step of the neuron-by-neuron (NBN) algorithm, with the Jacobian :math:`J` built for
+    all rows at once. :math:`\mu` falls tenfold after a step that helps, and else rises tenfold.
+
+    Parameters
+    ----------
+    n_hidden : int, default=6
+    max_iter : int, default=50
+    tol : float, default=1e-4
+        Stop when a step lowers the squared error by less than this share.
+    random_state : int, RandomState, Generator or None, default=None
+
+    Attributes
+    ----------
+    n_weights_, n_iter_ : int
+
+    Examples
+    --------
+    >>> x = np.linspace(0, 6, 100)[:, None]
+    >>> LMCascadeRegressor(random_state=0).fit(x, np.sin(x[:, 0])).predict([[np.pi / 2]]).round(2)
+    array([1.])
+    """
+
+
+class LMCascadeClassifier(Classifier, TrainedCascade):
+    r"""An :class:`LMCascadeRegressor` fitted to one 0/1 column per class.
+
+    .. math:: \hat y = \arg\max_k \, \big[[\,1 \mid x \mid h_1 \dots h_L\,]\,\beta\big]_k
+
+    Examples
+    --------
+    >>> corners = [[0, 0], [0, 1], [1, 0], [1, 1]]
+    >>> LMCascadeClassifier(1, random_state=0).fit(corners, [0, 1, 1, 0]).predict(corners)
+    array([0, 1, 1, 0])
+    """

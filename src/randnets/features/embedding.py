@@ -1,0 +1,113 @@
+"""The unsupervised ELM: an embedding that keeps neighbours together."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.linalg import eigh
+from scipy.sparse.csgraph import laplacian
+from sklearn.neighbors import kneighbors_graph
+
+from randnets._arrays import Array, matmul, require_memory, upper_gram
+from randnets._checks import check_count, check_number
+from randnets._random import Seed
+from randnets.features.base import FeatureMap
+from randnets.features.dense import RandomLayer
+from randnets.features.scaling import Scaling
+from randnets.features.weights import Scale
+
+
+class ELMEmbedding(FeatureMap):
+    r"""The unsupervised ELM (US-ELM): coordinates to cluster, which extend to new samples.
+
+    .. math:: \min_\beta \; \alpha \|\beta\|^2 + \mathrm{tr}(E^\top L E)
+        \quad \text{with} \quad E = H\beta, \quad E^\top E = nI
+
+    :math:`L` is the Laplacian of the nearest-neighbour graph of the scaled inputs. :math:`H` is
+    centred, which removes the constant solution.
+
+    Parameters
+    ----------
+    n_components : int, default=2
+        For :math:`k` clusters, :math:`k - 1` is a good start.
+    n_hidden : int, default=500
+    n_neighbors : int, default=10
+    alpha : float, default=0.1
+        Larger values give smoother coordinates.
+    activation, weight_scale, scaling, random_state
+        As in :class:`RandomLayer`.
+
+    Attributes
+    ----------
+    components_ : ndarray of shape (n_components, n_hidden)
+    layer_ : RandomLayer
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_circles
+    >>> X, ring = make_circles(300, factor=0.4, noise=0.04, random_state=0)
+    >>> side = ELMEmbedding(1, random_state=0).fit_transform(X)[:, 0] > 0
+    >>> bool((side == ring).all() or (side != ring).all())
+    True
+    """
+
+    def __init__(
+        self,
+        n_components: int = 2,
+        *,
+        n_hidden: int = 500,
+        n_neighbors: int = 10,
+        alpha: float = 0.1,
+        activation: str = "tanh",
+        weight_scale: Scale = "auto",
+        scaling: Scaling = "standard",
+        random_state: Seed = None,
+    ) -> None:
+        self.n_components = n_components
+        self.n_hidden = n_hidden
+        self.n_neighbors = n_neighbors
+        self.alpha = alpha
+        self.activation = activation
+        self.weight_scale = weight_scale
+        self.scaling = scaling
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: object = None) -> Self:  # type: ignore[override]
+        """Fit the embedding to the rows of ``X``. ``y`` is ignored."""
+        return super().fit(X)
+
+    def _fit(self, X: Array, weight: Array | None) -> None:
+        check_count("n_components", self.n_components)
+        check_count("n_hidden", self.n_hidden, minimum=self.n_components)
+        check_count("n_neighbors", self.n_neighbors)
+        check_number("alpha", self.alpha, "(0, inf)")
+        if len(X) <= self.n_components:
+            raise ValueError(f"{len(X)} sample(s) cannot span {self.n_components} components.")
+        width = self.n_hidden
+        require_memory(2 * width * (len(X) + width), f"An embedding by {width:,} units")
+        shared = ("activation", "weight_scale", "scaling", "random_state")
+        layer = RandomLayer(width, **{name: getattr(self, name) for name in shared}).fit_checked(X)
+        hidden = layer.map_whole(X)
+        self.mean_ = hidden.mean(axis=0)
+        hidden -= self.mean_
+        graph = kneighbors_graph(layer.scaler_(X), min(self.n_neighbors, len(X) - 1))
+        roughness = matmul(hidden.T, laplacian(graph.maximum(graph.T)).tocsr() @ hidden)
+        roughness[np.diag_indices(width)] += self.alpha
+        # HᵀH may be singular, so the problem is turned round: most variance per roughness.
+        best = (width - self.n_components, width - 1)
+        vectors = eigh(upper_gram(hidden), roughness, lower=False, subset_by_index=best)[1][:, ::-1]
+        spread = matmul(hidden, vectors).std(axis=0)
+        signs = np.sign(vectors[np.abs(vectors).argmax(axis=0), np.arange(self.n_components)])
+        self.components_ = (vectors * signs / np.where(spread > 0, spread, 1.0)).T
+        self.layer_ = layer
+
+    @property
+    def n_outputs(self) -> int:
+        return len(self.components_)
+
+    @property
+    def widest(self) -> int:
+        return self.layer_.n_outputs
+
+    def map(self, X: Array) -> Array:
+        return matmul(self.layer_.map(X) - self.mean_, self.components_.T)

@@ -1,0 +1,89 @@
+"""A deep belief network's features under an incremental random read-out."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from randnets._arrays import Array
+from randnets._estimator import Classifier
+from randnets._random import Seed, draw_seed, streams
+from randnets.baselines.pretrained import DBNClassifier
+from randnets.features.chain import Chain, GivenLayer, check_sizes
+from randnets.models.base import part_of
+from randnets.models.constructive import ConstructiveELMRegressor
+from randnets.readout import Alpha
+
+
+class DBNELMClassifier(Classifier):
+    r"""Restricted Boltzmann machines give features, on which an ELM grows unit by unit.
+
+    .. math:: C = \sigma(\dots\sigma(X W_1 + b_1)\dots), \qquad \hat T = g(CW + b)\,\beta
+
+    The machines are pre-trained as in :class:`DBNClassifier`, and nothing is back-propagated.
+
+    Parameters
+    ----------
+    hidden_layer_sizes, pretrain_epochs, batch_size, pretrain_rate
+        As in :class:`DBNClassifier`.
+    n_hidden, update, n_candidates, tol, alpha
+        As in :class:`ConstructiveELMRegressor`.
+    random_state : int, RandomState, Generator or None, default=None
+
+    Attributes
+    ----------
+    machines_ : Chain
+        The pre-trained layers.
+    head_ : ConstructiveELMRegressor
+        Fitted on their output, with one 0/1 column per class.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> X, y = load_wine(return_X_y=True)
+    >>> DBNELMClassifier(random_state=0).fit(X[::2], y[::2]).score(X[1::2], y[1::2]) > 0.9
+    True
+    """
+
+    def __init__(
+        self,
+        hidden_layer_sizes: Sequence[int] = (100,),
+        *,
+        pretrain_epochs: int = 100,
+        batch_size: int = 10,
+        pretrain_rate: float = 0.1,
+        n_hidden: int = 200,
+        update: str = "all",
+        n_candidates: int = 1,
+        tol: float | None = None,
+        alpha: Alpha = "auto",
+        random_state: Seed = None,
+    ) -> None:
+        self.hidden_layer_sizes = hidden_layer_sizes
+        self.pretrain_epochs = pretrain_epochs
+        self.batch_size = batch_size
+        self.pretrain_rate = pretrain_rate
+        self.n_hidden = n_hidden
+        self.update = update
+        self.n_candidates = n_candidates
+        self.tol = tol
+        self.alpha = alpha
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:  # type: ignore[override]
+        """Pre-train the machines, then grow the read-out."""
+        return super().fit(X, y)
+
+    def _fit(self, X: Array, targets: Array, weight: Array | None) -> None:
+        check_sizes("hidden_layer_sizes", self.hidden_layer_sizes)
+        for_machines, for_head = streams(self.random_state, 2)
+        scaler, layers = part_of(self, DBNClassifier).pretrain_layers(X, for_machines)
+        machines = Chain([GivenLayer(layer[:-1], layer[-1], "sigmoid") for layer in layers])
+        head = part_of(self, ConstructiveELMRegressor, random_state=draw_seed(for_head))
+        self.head_ = head.fit(machines.map_whole(scaler(X)), targets)
+        self.scaler_, self.machines_ = scaler, machines
+
+    def _outputs(self, X: Array) -> Array:
+        blocks = self.machines_.map_blocks(self.scaler_(X))
+        return np.concatenate([self.head_.predict(codes) for _, codes in blocks])

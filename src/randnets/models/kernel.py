@@ -1,0 +1,96 @@
+"""The kernel ELM: the limit of an infinitely wide random layer."""
+
+from typing import Literal
+
+import numpy as np
+from sklearn.metrics.pairwise import pairwise_kernels
+
+from randnets._arrays import Array, require_memory, row_blocks
+from randnets._checks import check_choice, check_count, check_number
+from randnets._estimator import Classifier, Network, Regressor
+from randnets.features.scaling import Scaling, fit_scaler
+from randnets.readout import Alpha
+from randnets.readout.kernel import fit_kernel
+
+
+class KernelNetwork(Network):
+    def __init__(
+        self,
+        kernel: str = "rbf",
+        *,
+        gamma: float | Literal["auto"] = "auto",
+        degree: int = 3,
+        alpha: Alpha = "auto",
+        scaling: Scaling = "standard",
+        fit_intercept: bool = True,
+    ) -> None:
+        self.kernel = kernel
+        self.gamma = gamma
+        self.degree = degree
+        self.alpha = alpha
+        self.scaling = scaling
+        self.fit_intercept = fit_intercept
+
+    def _fit(self, X: Array, targets: Array, weight: Array | None) -> None:
+        check_choice("kernel", self.kernel, ("rbf", "laplacian", "poly", "linear"))
+        check_number("gamma", self.gamma, "(0, inf)", auto=True)
+        check_count("degree", self.degree)
+        require_memory(4 * len(X) ** 2, f"The kernel of {len(X):,} rows", "Use a random layer.")
+        self.scaler_ = fit_scaler(X, self.scaling, weight)
+        self.centres_ = self.scaler_(X)
+        kernel = self._kernel(self.centres_).T  # column-major, for LAPACK to work in place
+        self.readout_ = fit_kernel(kernel, targets, self.alpha, weight, self.fit_intercept)
+        self.alpha_ = self.readout_.alpha
+
+    def _kernel(self, scaled: Array) -> Array:
+        shape = {"gamma": None if self.gamma == "auto" else self.gamma, "degree": self.degree}
+        return pairwise_kernels(scaled, self.centres_, self.kernel, filter_params=True, **shape)
+
+    def _outputs(self, X: Array) -> Array:
+        blocks = (self.scaler_(X[rows]) for rows in row_blocks(len(X), len(self.centres_)))
+        return np.concatenate([self.readout_(self._kernel(scaled)) for scaled in blocks])
+
+
+class KernelELMRegressor(Regressor, KernelNetwork):
+    r"""Kernel ELM: a kernel :math:`K` takes the place of :math:`HH^\top`, and nothing is random.
+
+    .. math:: \hat y = k(x, X)\,(K + \alpha I)^{-1} T
+
+    Time grows with the cube of the number of rows, and memory with its square. On large data, use
+    an :class:`ELMRegressor` with ``activation="fourier"``.
+
+    Parameters
+    ----------
+    kernel : {"rbf", "laplacian", "poly", "linear"}, default="rbf"
+    gamma : float or "auto", default="auto"
+        The kernel's coefficient, as in scikit-learn. ``"auto"`` is 1 / n_features.
+    degree : int, default=3
+        Degree of the ``"poly"`` kernel.
+    alpha, scaling, fit_intercept
+        As in :class:`ELMRegressor`.
+
+    Attributes
+    ----------
+    centres_ : ndarray
+        The scaled training rows.
+    alpha_ : float
+
+    Examples
+    --------
+    >>> model = KernelELMRegressor("poly", degree=2, alpha=0)
+    >>> model.fit([[0], [1], [2], [3]], [0, 1, 4, 9]).predict([[5]]).round(6)
+    array([25.])
+    """
+
+
+class KernelELMClassifier(Classifier, KernelNetwork):
+    r"""A :class:`KernelELMRegressor` fitted to one 0/1 column per class.
+
+    .. math:: \hat y = \arg\max_k \, [k(x, X)\,(K + \alpha I)^{-1} T]_k
+
+    Examples
+    --------
+    >>> corners = [[0, 0], [0, 1], [1, 0], [1, 1]]
+    >>> KernelELMClassifier(alpha=0.1).fit(corners, [0, 1, 1, 0]).predict(corners)
+    array([0, 1, 1, 0])
+    """

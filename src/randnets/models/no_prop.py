@@ -1,0 +1,96 @@
+"""No-Prop: fixed random layers, and an output layer trained by LMS."""
+
+from collections.abc import Sequence
+from typing import Self
+
+from numpy.typing import ArrayLike
+
+from randnets._arrays import Array
+from randnets._checks import check_count, check_number
+from randnets._estimator import Classifier, Regressor
+from randnets._random import Seed, streams
+from randnets.features.base import FeatureMap
+from randnets.features.scaling import Scaling
+from randnets.features.stacked import RandomStack
+from randnets.features.weights import Scale
+from randnets.models.base import RandomNetwork, part_of
+from randnets.readout import Readout
+from randnets.readout.lms import fit_lms
+
+
+class NoPropNetwork(RandomNetwork):
+    def __init__(
+        self,
+        hidden_layer_sizes: Sequence[int] = (200, 200),
+        *,
+        epochs: int = 200,
+        learning_rate: float = 0.1,
+        activation: str = "tanh",
+        weights: str = "normal",
+        weight_scale: Scale = "auto",
+        bias_scale: float = 1.0,
+        scaling: Scaling = "standard",
+        random_state: Seed = None,
+    ) -> None:
+        self.hidden_layer_sizes = hidden_layer_sizes
+        self.epochs = epochs
+        self.learning_rate = learning_rate
+        self.activation = activation
+        self.weights = weights
+        self.weight_scale = weight_scale
+        self.bias_scale = bias_scale
+        self.scaling = scaling
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:  # type: ignore[override]
+        """Draw the hidden layers and train the output layer."""
+        return super().fit(X, y)
+
+    def _make_features(self) -> RandomStack:
+        check_count("epochs", self.epochs)
+        check_number("learning_rate", self.learning_rate, "(0, 2)")
+        return part_of(self, RandomStack)
+
+    def _fit_readout(
+        self, features: FeatureMap, X: Array, targets: Array, weight: Array | None
+    ) -> Readout:
+        _, for_order = streams(self.random_state, 2)
+        return fit_lms(features.map_whole(X), targets, self.learning_rate, self.epochs, for_order)
+
+
+class NoPropRegressor(Regressor, NoPropNetwork):
+    r"""Widrow's No-Prop: a :class:`DeepELMRegressor` whose read-out learns sample by sample.
+
+    .. math:: \beta \leftarrow \beta + \mu \, \frac{h\,(t - h^\top\beta)}{\lVert h \rVert^2}
+
+    Here :math:`h` holds the last hidden layer's outputs and a constant 1.
+
+    Parameters
+    ----------
+    hidden_layer_sizes : sequence of int, default=(200, 200)
+    epochs : int, default=200
+        Passes over the data, each in a new order.
+    learning_rate : float, default=0.1
+        :math:`\mu`, between 0 and 2. At 1, each step fits its sample exactly.
+    activation, weights, weight_scale, bias_scale, scaling, random_state
+        As in :class:`ELMRegressor`.
+
+    Examples
+    --------
+    >>> model = NoPropRegressor(learning_rate=1, random_state=0)
+    >>> model.fit([[0], [1], [2]], [5, 3, 8]).predict([[0], [1], [2]]).round(3)
+    array([5., 3., 8.])
+    """
+
+
+class NoPropClassifier(Classifier, NoPropNetwork):
+    r"""A :class:`NoPropRegressor` fitted to one 0/1 column per class.
+
+    .. math:: \hat y = \arg\max_k \, [h(x)^\top \beta]_k
+
+    Examples
+    --------
+    >>> corners = [[0, 0], [0, 1], [1, 0], [1, 1]]
+    >>> NoPropClassifier(random_state=0).fit(corners, [0, 1, 1, 0]).predict(corners)
+    array([0, 1, 1, 0])
+    """

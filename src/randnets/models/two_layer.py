@@ -1,0 +1,101 @@
+"""The two-hidden-layer ELM, whose second layer is solved for."""
+
+import numpy as np
+from scipy.linalg import pinv
+
+from randnets._arrays import Array, matmul, require_memory
+from randnets._estimator import Classifier, Regressor
+from randnets._random import Seed
+from randnets.features.chain import Chain, GivenLayer
+from randnets.features.dense import RandomLayer
+from randnets.features.scaling import Scaling
+from randnets.features.weights import Scale
+from randnets.models.base import RandomNetwork, hidden_blocks, part_of
+from randnets.readout import Alpha, fit_blocks
+from randnets.readout.spectrum import RANK_TOLERANCE
+
+_LARGEST_OUTPUT = 0.9  # tanh has an inverse only inside (−1, 1)
+
+
+class TwoLayerNetwork(RandomNetwork):
+    def __init__(
+        self,
+        n_hidden: int = 500,
+        *,
+        activation: str = "tanh",
+        alpha: Alpha = "auto",
+        weights: str = "normal",
+        weight_scale: Scale = "auto",
+        bias_scale: float = 1.0,
+        scaling: Scaling = "standard",
+        fit_intercept: bool = True,
+        random_state: Seed = None,
+    ) -> None:
+        self.n_hidden = n_hidden
+        self.activation = activation
+        self.alpha = alpha
+        self.weights = weights
+        self.weight_scale = weight_scale
+        self.bias_scale = bias_scale
+        self.scaling = scaling
+        self.fit_intercept = fit_intercept
+        self.random_state = random_state
+
+    def _fit(self, X: Array, targets: Array, weight: Array | None) -> None:
+        first = part_of(self, RandomLayer).fit_checked(X, weight)
+        require_memory(2 * len(X) * first.n_outputs, f"A second layer on {len(X):,} rows")
+        shallow = self._fit_readout(first, X, targets, weight)
+        # The second layer has seen the targets, so cross-validation would trust it too much.
+        alpha = shallow.alpha
+        centre = self.fit_intercept * np.average(targets, axis=0, weights=weight)
+        wanted = matmul(targets - centre, pinv(shallow.coef, rtol=RANK_TOLERANCE))
+        if weight is not None:
+            wanted[weight == 0] = 0.0
+        wanted *= _LARGEST_OUTPUT / (np.abs(wanted).max() or 1.0)
+        solved = fit_blocks(*hidden_blocks(first, X, np.arctanh(wanted), weight), alpha)
+        features = Chain([first, GivenLayer(solved.coef, solved.intercept, "tanh")])
+        hidden = hidden_blocks(features, X, targets, weight)
+        self.readout_ = fit_blocks(*hidden, alpha, self.fit_intercept).frozen()
+        self.features_ = features
+
+
+class TwoLayerELMRegressor(Regressor, TwoLayerNetwork):
+    r"""The two-hidden-layer ELM (TELM) of Qu and colleagues.
+
+    .. math:: \tilde H_2 = T\beta_1^+, \qquad [\,b_2;\,W_2\,] = [\,1 \mid H_1\,]^+
+        \tanh^{-1}(\tilde H_2), \qquad H_2 = \tanh(H_1 W_2 + b_2)
+
+    :math:`\beta_1` is the read-out of the random layer :math:`H_1`. The outputs :math:`\tilde H_2`
+    that would make it exact are scaled into [−0.9, 0.9], the second layer is fitted to give them,
+    and a new read-out is fitted on :math:`H_2`. All three fits use the first one's penalty.
+
+    Parameters
+    ----------
+    n_hidden : int, default=500
+        Units in each layer.
+    activation : str, default="tanh"
+        The first layer's activation.
+    alpha, weights, weight_scale, bias_scale, scaling, fit_intercept, random_state
+        As in :class:`ELMRegressor`.
+
+    Examples
+    --------
+    >>> x = np.linspace(0, 6, 100)[:, None]
+    >>> model = TwoLayerELMRegressor(20, random_state=0).fit(x, np.sin(x[:, 0]))
+    >>> model.predict([[np.pi / 2]]).round(3)
+    array([1.])
+    """
+
+
+class TwoLayerELMClassifier(Classifier, TwoLayerNetwork):
+    r"""A :class:`TwoLayerELMRegressor` fitted to one 0/1 column per class.
+
+    .. math:: \hat y = \arg\max_k \, [h_2(x)\,\beta]_k
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> X, y = load_wine(return_X_y=True)
+    >>> TwoLayerELMClassifier(50, random_state=0).fit(X[::2], y[::2]).score(X[1::2], y[1::2]) > 0.9
+    True
+    """
