@@ -18,7 +18,10 @@ from randnets.readout import Alpha
 from randnets.readout.growth import GrowingReadout
 from randnets.readout.stagewise import StagewiseReadout
 
-_UPDATES = {"all": GrowingReadout, "newest": StagewiseReadout}
+_UPDATES: dict[str, type[GrowingReadout | StagewiseReadout]] = {
+    "all": GrowingReadout,
+    "newest": StagewiseReadout,
+}
 
 
 class GrownNetwork(RandomNetwork):

@@ -65,6 +65,12 @@ def by_model(rows: pd.DataFrame, column: str = "score") -> pd.DataFrame:
     return rows.pivot(index=["dataset", "seed"], columns="model", values=column)
 
 
+def curves(rows: pd.DataFrame, column: str, labels: Iterable[Any]) -> pd.DataFrame:
+    """A column of lists as a frame, indexed by model, data set and split."""
+    index = pd.MultiIndex.from_frame(rows[["model", "dataset", "seed"]])
+    return pd.DataFrame(rows[column].tolist(), index, list(labels)).sort_index()
+
+
 def per_set(values: Any, sets: Iterable[str] = CLASSIFICATION) -> Any:
     """The mean of a series or frame over each set's splits."""
     return values.groupby("dataset").mean(skipna=False).loc[list(sets)]
