@@ -43,8 +43,8 @@ def quietly() -> warnings.catch_warnings:
 
 # Deep networks on small tables
 
-SHAPE = (50, 200)  # of the networks that are compared with back-propagation
-MACHINES = {"hidden_layer_sizes": (50,), "pretrain_epochs": 50}
+SHAPE = (50, 200)  # of the networks that are compared with gradient training
+MACHINES = {"hidden_layer_sizes": SHAPE, "pretrain_epochs": 50}
 RANDOM: dict[str, tuple[str, dict[str, Any]]] = {
     "ELM": ("ELM", {}),
     "Stacked layers": ("DeepELM", {"hidden_layer_sizes": SHAPE}),
@@ -53,7 +53,7 @@ RANDOM: dict[str, tuple[str, dict[str, Any]]] = {
     "Ensemble deep RVFL": ("DeepRVFL", {"ensemble": True}),
     "Two-layer ELM": ("TwoLayerELM", {}),
     "S-ELM": ("StackedELM", {}),
-    "ML-ELM": ("MLELM", {}),
+    "ML-ELM": ("MLELM", {"hidden_layer_sizes": SHAPE}),
     "H-ELM": ("HELM", {}),
     "Cascade": ("Cascade", {}),
 }
