@@ -4,10 +4,14 @@ parts:
   - caption: Start here
     chapters:
       - file: quickstart
+      - file: curves
       - file: verdicts
   - caption: Replications
     chapters:
       - file: replications/ft_dselm/chapter
+      - file: replications/pnn/chapter
+      - file: replications/survey/single_layer/chapter
+      - file: replications/survey/depth/chapter
   - caption: Reference
     chapters:
       - file: readout

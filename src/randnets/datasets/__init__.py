@@ -6,6 +6,7 @@ from randnets.datasets._loading import Dataset, load
 from randnets.datasets._markdown import catalogue_markdown
 from randnets.datasets.benchmarks import make_parity, make_sinc
 from randnets.datasets.tables import make_monks, make_ringnorm
+from randnets.datasets.waveforms import make_waveforms
 
 __all__ = [
     "DataError",
@@ -22,4 +23,5 @@ __all__ = [
     "make_parity",
     "make_ringnorm",
     "make_sinc",
+    "make_waveforms",
 ]
