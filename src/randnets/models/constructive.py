@@ -129,7 +129,7 @@ class ConstructiveELMRegressor(Regressor, ConstructiveNetwork):
     Attributes
     ----------
     n_hidden_ : int
-    loss_curve_ : ndarray of shape (n_hidden_,)
+    loss_curve_ : ndarray
         The mean squared training error after each unit, with the penalty term if there is one.
 
     Examples
