@@ -4,12 +4,16 @@ parts:
   - caption: Start here
     chapters:
       - file: quickstart
+      - file: forecasting
       - file: curves
+      - file: rules
       - file: verdicts
   - caption: Replications
     chapters:
       - file: replications/ft_dselm/chapter
+      - file: replications/mlesn/chapter
       - file: replications/pnn/chapter
+      - file: replications/fa_rvflnn/chapter
       - file: replications/survey/single_layer/chapter
       - file: replications/survey/depth/chapter
   - caption: Reference

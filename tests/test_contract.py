@@ -19,6 +19,7 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import check_estimator
 
 import randnets as rn
+from tests import series_cases
 from tests.process import curve_cases
 
 
@@ -61,6 +62,15 @@ def twins(pattern, *settings):
 SEARCHED = {"n_hidden": [7], "alphas": [3.0], "cv": {"cv": 7, "alphas": np.logspace(-4, 2, 60)}}
 SPARSE = {"sparsity": 0.05, "activation": "sigmoid"}
 QUADRATIC = {"kernel": "poly", "degree": 2}
+FUZZY = {
+    "input_scaling": "minmax",
+    "latent_scaling": "minmax",
+    "n_latent": 3,
+    "node_tol": 1e9,
+    "scaling": {"scaling": "minmax", "n_latent": 3},
+    "span": (0, 1),
+    "unit_tol": 1e9,
+}
 
 CASES = [
     Case("RandomLayer", {"n_hidden": 20}),
@@ -92,6 +102,17 @@ CASES = [
     *twins("LMCascade{}", {"n_hidden": 2, "max_iter": 5}, {"tol": 0.9}),
     Case("DBNELMClassifier", {"hidden_layer_sizes": (12,), "pretrain_epochs": 20, "n_hidden": 15}),
     Case("FTDSELMClassifier", {"n_hidden": 40, "depth": 2}, {"passes": "labels"}),
+    Case("FuzzyLayer", {"n_units": 4}, FUZZY),
+    Case("BLDFISClassifier", {"n_units": 5}, FUZZY),
+    Case("BLDFISRegressor", {"n_units": 8}, FUZZY),
+    Case("FARVFLClassifier", {"n_hidden": 5, "n_units": 3}, FUZZY),
+    Case("FARVFLRegressor", {"n_hidden": 5, "n_units": 3}, FUZZY),
+    Case("ReservoirTransformer", {"n_hidden": 20}, **series_cases.TRANSFORMER),
+    Case("ESNClassifier", {"n_hidden": 20}, **series_cases.CLASSIFIER),
+    Case("ESNRegressor", series_cases.QUICK, **series_cases.regressor()),
+    Case("MLESNRegressor", series_cases.QUICK, **series_cases.MLESN),
+    Case("DESNRegressor", series_cases.QUICK, **series_cases.regressor(sub_reservoirs=2)),
+    Case("GESNRegressor", series_cases.QUICK, **series_cases.GESN),
     Case("DBNClassifier", {"hidden_layer_sizes": (12,), "epochs": 40}),
     Case("SAEClassifier", {"hidden_layer_sizes": (12,), "epochs": 40}),
     Case("BasisExpansion", {}, **curve_cases.EXPANSION),

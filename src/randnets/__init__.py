@@ -37,8 +37,15 @@ _MODULES = {
     "features.autoencoder": ["ELMAutoencoder"],
     "features.dense": ["RandomLayer"],
     "features.expansion": ["BasisExpansion"],
+    "features.fuzzy": ["FuzzyLayer"],
     "models.elm": ["ELMClassifier", "ELMRegressor", "RVFLClassifier", "RVFLRegressor"],
+    "models.esn": ["ESNRegressor"],
+    "models.esn_classifier": ["ESNClassifier"],
     "models.ft_dselm": ["FTDSELMClassifier"],
+    "models.fuzzy": ["BLDFISClassifier", "BLDFISRegressor", "FARVFLClassifier", "FARVFLRegressor"],
+    "models.mlesn": ["DESNRegressor", "GESNRegressor", "MLESNRegressor"],
+    "reservoirs.reservoir": ["DivergenceError"],
+    "reservoirs.transformer": ["ReservoirTransformer"],
     "process.network": ["ProcessNetworkClassifier", "ProcessNetworkRegressor"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
