@@ -23,11 +23,11 @@ def cascade_scores(rows: Rows) -> pd.DataFrame:
 def on_deep_networks(rows: Rows) -> dict[str, Interval]:
     scores, seconds = contest(rows), by_model(rows["timings"], "fit_seconds")
     return {
-        "1a": ratio_interval(seconds["Back-propagation"], seconds["Stacked layers"]),
-        "1b": ratio_interval(seconds["DBN"], seconds["ML-ELM"]),
-        "2a": accuracy_gain(scores["No-Prop"], scores["Back-propagation"]),
-        "2b": error_ratio(scores["No-Prop"], scores["Back-propagation"]),
-        "F5": accuracy_gain(scores[DEEP].mean(axis=1), scores["ELM"]),
+        "D1a": ratio_interval(seconds["Back-propagation"], seconds["Stacked layers"]),
+        "D1b": ratio_interval(seconds["DBN"], seconds["ML-ELM"]),
+        "D2a": accuracy_gain(scores["No-Prop"], scores["Back-propagation"]),
+        "D2b": error_ratio(scores["No-Prop"], scores["Back-propagation"]),
+        "DF5": accuracy_gain(scores[DEEP].mean(axis=1), scores["ELM"]),
     }
 
 
@@ -36,9 +36,9 @@ def on_capacity(rows: Rows) -> dict[str, Interval]:
     within, solved = trials["patterns"] <= CAPACITY, trials["model"] == "Stacked layers"
     learnt = trials[within].groupby(["model", "seed"])["score"].mean(skipna=False)
     return {
-        "3a": exact(trials.loc[solved & within, "rmse"].max(skipna=False)),
-        "3b": exact(trials.loc[solved & ~within, "rmse"].min(skipna=False)),
-        "3c": mean_interval(learnt["No-Prop"] - learnt["Back-propagation"]),
+        "D3a": exact(trials.loc[solved & within, "rmse"].max(skipna=False)),
+        "D3b": exact(trials.loc[solved & ~within, "rmse"].min(skipna=False)),
+        "D3c": mean_interval(learnt["No-Prop"] - learnt["Back-propagation"]),
     }
 
 
@@ -46,21 +46,21 @@ def on_approximation(rows: Rows) -> dict[str, Interval]:
     errors = curves(rows["approximation"], "error", LAST_WIDTHS)
     widest = errors[LAST_WIDTHS[-1]]
     return {
-        "4a": exact(errors.loc["ML-ELM, one layer"].to_numpy().min()),
-        "4b": mean_interval(widest["H-ELM"]),
-        "4c": ratio_interval(widest["H-ELM"], widest["ML-ELM"]),
+        "D4a": exact(errors.loc["ML-ELM, one layer"].to_numpy().min()),
+        "D4b": mean_interval(widest["H-ELM"]),
+        "D4c": ratio_interval(widest["H-ELM"], widest["ML-ELM"]),
     }
 
 
 def on_mnist(rows: Rows) -> dict[str, Interval]:
     accuracy = by_model(rows["mnist"], "accuracy")
     return {
-        **dict.fromkeys(("5a", "5c"), mean_interval(accuracy["ML-ELM"])),
-        **dict.fromkeys(("5b", "5d"), mean_interval(accuracy["H-ELM"])),
-        "F1": mean_interval(accuracy["ML-ELM"] - accuracy["ELM as wide as ML-ELM"]),
-        "F2": mean_interval(accuracy["H-ELM"] - accuracy["ELM as wide as H-ELM"]),
-        "F3": exact(rows["mnist"]["fit_seconds"].max()),
-        "F4": exact(rows["mnist"]["peak_megabytes"].max() / 1000),
+        **dict.fromkeys(("D5a", "D5c"), mean_interval(accuracy["ML-ELM"])),
+        **dict.fromkeys(("D5b", "D5d"), mean_interval(accuracy["H-ELM"])),
+        "DF1": mean_interval(accuracy["ML-ELM"] - accuracy["ELM as wide as ML-ELM"]),
+        "DF2": mean_interval(accuracy["H-ELM"] - accuracy["ELM as wide as H-ELM"]),
+        "DF3": exact(rows["mnist"]["fit_seconds"].max()),
+        "DF4": exact(rows["mnist"]["peak_megabytes"].max() / 1000),
     }
 
 
@@ -69,13 +69,13 @@ def on_cascades(rows: Rows) -> dict[str, Interval]:
     seconds = by_model(timed[timed["units"] == LM_UNITS], "fit_seconds")
     cascade = scores["Cascade"]
     return {
-        "6a": ratio_interval(seconds["LM cascade"], seconds["Random cascade"]),
-        "7a": accuracy_gain(cascade, scores["ELM, twice the units"]),
-        "7b": error_ratio(cascade, scores["ELM, twice the units"]),
-        "7c": accuracy_gain(cascade, scores["ELM, as many weights"]),
-        "7d": error_ratio(cascade, scores["ELM, as many weights"]),
-        "F6": accuracy_gain(cascade, scores["RVFL"]),
-        "F7": accuracy_gain(scores["Constructive cascade"], cascade),
+        "D6a": ratio_interval(seconds["LM cascade"], seconds["Random cascade"]),
+        "D7a": accuracy_gain(cascade, scores["ELM, twice the units"]),
+        "D7b": error_ratio(cascade, scores["ELM, twice the units"]),
+        "D7c": accuracy_gain(cascade, scores["ELM, as many weights"]),
+        "D7d": error_ratio(cascade, scores["ELM, as many weights"]),
+        "DF6": accuracy_gain(cascade, scores["RVFL"]),
+        "DF7": accuracy_gain(scores["Constructive cascade"], cascade),
     }
 
 
@@ -83,10 +83,10 @@ def on_parity(rows: Rows) -> dict[str, Interval]:
     wrong = rows["constructed_parity"].set_index(["model", "neurons", "bits"])["wrong"]
     longest = rows["random_parity"].query("model == 'Cascade' and units == 8")["longest"]
     return {
-        "8a": exact(wrong["Cascade", 8, 255]),
-        "8b": exact(wrong["One layer", 8, 7]),
-        "8c": exact(wrong["One layer", 9, 8]),
-        "F8": share_interval(longest >= 7),
+        "D8a": exact(wrong["Cascade", 8, 255]),
+        "D8b": exact(wrong["One layer", 8, 7]),
+        "D8c": exact(wrong["One layer", 9, 8]),
+        "DF8": share_interval(longest >= 7),
     }
 
 

@@ -87,5 +87,6 @@ def cascade_times(rows: Rows) -> None:
     _, axes = plt.subplots(figsize=(8, 2.8))
     lines(axes, times.set_axis(weights))
     axes.axvline(500, color=GREY, linestyle=":")
-    axes.set(xscale="log", yscale="log", xlabel="weights", ylabel="time of one fit, ms")
+    axes.set(yscale="log", xlabel="weights", ylabel="time of one fit, ms")
+    log_ticks(axes, (30, 100, 200, 500, 1000))
     axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))

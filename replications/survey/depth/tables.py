@@ -52,8 +52,9 @@ def random_parity(rows: Rows) -> pd.DataFrame:
 
 
 def quoted(rows: Rows) -> dict[str, str]:
-    parity = random_parity(rows)
+    parity, means = random_parity(rows), rows["mnist"].groupby("model")["accuracy"].mean()
     return {
+        **{f"mnist-{name}": f"{score:.2f}" for name, score in means[list(PUBLISHED)].items()},
         "parity-8": f"{parity.at['Cascade', '8 units']:.1f}",
         "parity-128": f"{parity.at['Cascade', '128 units']:.1f}",
     }

@@ -18,8 +18,8 @@ Rows = dict[str, pd.DataFrame]
 NOISE = 0.2 / np.sqrt(3)  # the standard deviation of SinC's noise
 
 
-def contest(rows: Rows) -> pd.DataFrame:
-    return by_model(pd.concat([rows["random_networks"], rows["rivals"]]))
+def contest(rows: Rows, measure: str = "score") -> pd.DataFrame:
+    return by_model(pd.concat([rows["random_networks"], rows["rivals"]]), measure)
 
 
 def sinc_errors(rows: Rows, model: str, noise: float) -> pd.DataFrame:
@@ -33,23 +33,23 @@ def slopes(x: np.ndarray, frame: pd.DataFrame) -> np.ndarray:
 def on_rivals(rows: Rows) -> dict[str, Interval]:
     scores, seconds = contest(rows), by_model(rows["timings"], "fit_seconds")
     return {
-        "1a": ratio_interval(seconds["Tuned MLP"], seconds["Tuned ELM"]),
-        "1b": accuracy_gain(scores["Tuned ELM"], scores["Tuned MLP"]),
-        "1c": error_ratio(scores["Tuned ELM"], scores["Tuned MLP"]),
-        "4a": accuracy_gain(scores["ELM, activation tuned"], scores["Tuned MLP"]),
-        "4b": error_ratio(scores["ELM, activation tuned"], scores["Tuned MLP"]),
-        "F6": accuracy_gain(scores["Default ELM"], scores["Tuned SVM"]),
-        "F7": accuracy_gain(scores["Default ELM"], scores["Linear ridge"]),
-        "F8": ratio_interval(seconds["Tuned SVM"], seconds["Tuned ELM"]),
+        "S1a": ratio_interval(seconds["Tuned MLP"], seconds["Tuned ELM"]),
+        "S1b": accuracy_gain(scores["Tuned ELM"], scores["Tuned MLP"]),
+        "S1c": error_ratio(scores["Tuned ELM"], scores["Tuned MLP"]),
+        "S4a": accuracy_gain(scores["ELM, activation tuned"], scores["Tuned MLP"]),
+        "S4b": error_ratio(scores["ELM, activation tuned"], scores["Tuned MLP"]),
+        "SF6": accuracy_gain(scores["Default ELM"], scores["Tuned SVM"]),
+        "SF7": accuracy_gain(scores["Default ELM"], scores["Linear ridge"]),
+        "SF8": ratio_interval(seconds["Tuned SVM"], seconds["Tuned ELM"]),
     }
 
 
 def on_layers(rows: Rows) -> dict[str, Interval]:
     scores = by_model(rows["layers"])
     return {
-        "2a": accuracy_gain(scores["Output weights"], scores["Input weights"]),
-        "2b": error_ratio(scores["Output weights"], scores["Input weights"]),
-        "2c": accuracy_gain(scores["Output weights"], scores["Both"]),
+        "S2a": accuracy_gain(scores["Output weights"], scores["Input weights"]),
+        "S2b": error_ratio(scores["Output weights"], scores["Input weights"]),
+        "S2c": accuracy_gain(scores["Output weights"], scores["Both"]),
     }
 
 
@@ -57,11 +57,11 @@ def on_width(rows: Rows) -> dict[str, Interval]:
     train = per_set(curves(rows["widths"], "train", WIDTHS).loc["Pseudo-inverse"], SETS)
     kernel_errors = curves(rows["fourier"], "rmse", FOURIER_WIDTHS)
     return {
-        "3a": across_sets(slopes(np.log2(WIDTHS), train)),
-        "3b": median_interval(sinc_errors(rows, "ELM", 0)[100]),
-        "3c": exact(rows["interpolation"]["largest_error"].max(skipna=False)),
-        "7a": mean_interval(sinc_errors(rows, "ELM", 0.2)[20] / NOISE),
-        "F1": across_sets(slopes(np.log(FOURIER_WIDTHS), np.log(kernel_errors))),
+        "S3a": across_sets(slopes(np.log2(WIDTHS), train)),
+        "S3b": median_interval(sinc_errors(rows, "ELM", 0)[100]),
+        "S3c": exact(rows["interpolation"]["largest_error"].max(skipna=False)),
+        "S7a": mean_interval(sinc_errors(rows, "ELM", 0.2)[20] / NOISE),
+        "SF1": across_sets(slopes(np.log(FOURIER_WIDTHS), np.log(kernel_errors))),
     }
 
 
@@ -69,19 +69,19 @@ def on_rvfl(rows: Rows) -> dict[str, Interval]:
     scores = by_model(rows["ablations"])
     base, smooth = scores["sigmoid"], scores[list(SMOOTH)].mean(axis=1)
     return {
-        "5a": accuracy_gain(base, scores["no direct links"]),
-        "5b": error_ratio(base, scores["no direct links"]),
-        "6a": accuracy_gain(base, scores["no output bias"]),
-        "6b": accuracy_gain(base, scores["pseudo-inverse"]),
-        "6c": accuracy_gain(scores["range tuned"], base),
-        "6d": accuracy_gain(scores["hardlim"], smooth),
-        "6e": accuracy_gain(scores["sign"], smooth),
+        "S5a": accuracy_gain(base, scores["no direct links"]),
+        "S5b": error_ratio(base, scores["no direct links"]),
+        "S6a": accuracy_gain(base, scores["no output bias"]),
+        "S6b": accuracy_gain(base, scores["pseudo-inverse"]),
+        "S6c": accuracy_gain(scores["range tuned"], base),
+        "S6d": accuracy_gain(scores["hardlim"], smooth),
+        "S6e": accuracy_gain(scores["sign"], smooth),
     }
 
 
 def on_identities(rows: Rows) -> dict[str, Interval]:
     largest = by_model(rows["identities"], "difference").max(skipna=False)
-    names = {"F2": "online", "F3": "merged", "F4": "grown", "F5": "search"}
+    names = {"SF2": "online", "SF3": "merged", "SF4": "grown", "SF5": "search"}
     return {claim: exact(largest[name]) for claim, name in names.items()}
 
 

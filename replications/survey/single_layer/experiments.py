@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.cluster import KMeans
 from sklearn.datasets import make_circles
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.metrics import adjusted_rand_score, r2_score, root_mean_squared_error
+from sklearn.metrics import adjusted_rand_score, r2_score, recall_score, root_mean_squared_error
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GridSearchCV, KFold, ParameterGrid
 from sklearn.preprocessing import scale
@@ -30,7 +30,7 @@ FOLDS = KFold(3)  # the rows are shuffled already
 WORST = {"score": 0.0}
 # In points. Another BLAS may flip a borderline row, and with it the winner of a search.
 TOLERANCE, RIVAL_TOLERANCE = 1.0, 3.0
-CHOICES = dict.fromkeys(("choice", "n_hidden", "alpha"), np.inf)  # judged through their scores
+CHOICES = dict.fromkeys(("choice", "n_hidden", "alpha"), 1e9)  # judged through their scores
 
 
 def make(name: str, trial: Trial, *args: Any, **settings: Any) -> Any:
@@ -74,24 +74,34 @@ def contestant(trial: Trial, choice: int = 0, **sizes: Any) -> BaseEstimator:
     return (svm.SVR if is_regression else svm.SVC)(C=point["C"], gamma=gamma)
 
 
+def scores(model: Any, trial: Trial) -> dict[str, float]:
+    """A fitted model's test score and, for a classifier, its mean recall over the classes."""
+    _, _, X, y = split(trial)
+    predicted = model.predict(X)
+    if kind(trial) == "Regressor":
+        return {"score": 100 * r2_score(y, predicted)}
+    balanced = recall_score(y, predicted, labels=np.unique(y), average="macro")
+    return {"score": 100 * np.mean(predicted == y), "balanced": 100 * balanced}
+
+
 def best_search(name: str, trial: Trial, grid: list[dict], **settings: Any) -> dict[str, Any]:
     """Search width and penalty at each point of the grid, and test the winner."""
-    X, y, X_test, y_test = split(trial)
+    X, y, _, _ = split(trial)
     models = [make(name, trial, cv=FOLDS, **settings | point).fit(X, y) for point in grid]
     choice = int(np.argmax([model.best_score_ for model in models]))
     best = models[choice]
     chosen = {"choice": choice, "n_hidden": best.n_hidden_, "alpha": best.alpha_}
-    return {"score": 100 * best.score(X_test, y_test), **chosen}
+    return scores(best, trial) | chosen
 
 
 @study.experiment(
     lambda: trials_on([*UNTUNED, *SEARCHED], COSTLY_SPLITS),
     worst=WORST,
-    tolerance={"score": TOLERANCE} | CHOICES,
+    tolerance={"score": TOLERANCE, "balanced": 3 * TOLERANCE} | CHOICES,
 )
 def random_networks(trial: Trial) -> dict[str, Any]:
     if trial.model in UNTUNED:
-        return {"score": held_out_score(contestant(trial), trial)}
+        return scores(contestant(trial).fit(*split(trial)[:2]), trial)
     family, grid = SEARCHED[trial.model]
     return best_search(family + "{}CV", trial, grid)
 
@@ -99,7 +109,7 @@ def random_networks(trial: Trial) -> dict[str, Any]:
 @study.experiment(
     lambda: trials_on(GRIDS, COSTLY_SPLITS, chaotic=True),
     worst=WORST,
-    tolerance={"score": RIVAL_TOLERANCE} | CHOICES,
+    tolerance={"score": RIVAL_TOLERANCE, "balanced": 3 * RIVAL_TOLERANCE} | CHOICES,
 )
 def rivals(trial: Trial) -> dict[str, Any]:
     X, y, _, _ = split(trial)
@@ -114,7 +124,7 @@ def rivals(trial: Trial) -> dict[str, Any]:
     ):
         models = [contestant(trial, choice) for choice in range(len(GRIDS[trial.model]))]
         choice = int(np.argmax([validate(model) for model in models]))
-        return {"score": held_out_score(models[choice], trial), "choice": choice}
+        return scores(models[choice].fit(X, y), trial) | {"choice": choice}
 
 
 def timing_trials() -> Iterator[Trial]:

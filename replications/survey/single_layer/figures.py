@@ -4,6 +4,7 @@ import numpy as np
 from evidence import Rows, contest, sinc_errors
 from experiments import BATCH, SINC_GRID, SINC_TRUTH, WIDTHS, sinc_model
 from matplotlib import pyplot as plt
+from matplotlib.ticker import LogLocator
 
 from randnets.study import Trial
 from randnets.study.diagrams import connect, enclose, neurons, outputs
@@ -50,6 +51,9 @@ def accuracy_against_time(rows: Rows) -> None:
     for (name, value), marker, colour in zip(accuracy.items(), MARKERS, COLOURS, strict=True):
         axes.plot(typical[name], value, marker, color=colour, markersize=8, label=name)
     axes.set(xscale="log", xlabel="time of one fit, ms (geometric mean)", ylabel="mean accuracy, %")
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.minorticks_off()
     axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
 
 
@@ -57,8 +61,8 @@ def sinc(rows: Rows) -> None:
     model, X, y = sinc_model(Trial("ELM", "sinc", 0), 20, 0.2)
     _, (left, right) = plt.subplots(1, 2)
     left.plot(X, y, ".", color="#CCCCCC", markersize=1, rasterized=True)
-    left.plot(SINC_GRID, model.predict(SINC_GRID), color=BLUE, label="20 units")
-    left.plot(SINC_GRID, SINC_TRUTH, "k:", label="sin(x) / x")
+    left.plot(SINC_GRID, model.predict(SINC_GRID), color=BLUE, label="ELM")
+    left.plot(SINC_GRID, SINC_TRUTH, "k:", label="true")
     left.set(xlabel="x", ylabel="y")
     left.legend(loc="upper right", handlelength=1.2)
     lines = [
@@ -97,5 +101,5 @@ def drift(rows: Rows) -> None:
         error = np.mean(runs["rmse"].tolist(), axis=0)
         seen = BATCH * np.arange(1, len(error) + 1)
         axes.plot(seen, error, style, linewidth=2, label=f"forgetting={forgetting:g}")
-    axes.set(xlabel="rows seen", ylabel="RMSE against the current curve", ylim=0)
+    axes.set(xlabel="rows seen", ylabel="RMSE", ylim=0)
     axes.legend()

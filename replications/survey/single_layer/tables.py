@@ -1,9 +1,11 @@
 """The chapter's tables and quoted numbers."""
 
+import numpy as np
 import pandas as pd
 from evidence import Rows, contest, sinc_errors
 from experiments import ABLATIONS, EXTENSIONS, TRAINED
 
+from randnets.datasets import load
 from randnets.study.tabular import (
     CLASSIFICATION,
     REGRESSION,
@@ -20,6 +22,16 @@ ORDER += ["Default ELM", "Kernel ELM", "Linear ridge"]
 
 def scores_by_set(rows: Rows) -> pd.DataFrame:
     return per_set(contest(rows)[ORDER], SETS)
+
+
+def imbalanced(rows: Rows) -> pd.DataFrame:
+    """The sets whose largest class is more than twice their smallest."""
+    counts = {name: np.bincount(load(name).y) for name in CLASSIFICATION}
+    majority = {
+        name: 100 * n.max() / n.sum() for name, n in counts.items() if n.max() > 2 * n.min()
+    }
+    balanced = per_set(contest(rows, "balanced")[ORDER], majority)
+    return balanced.assign(**{"largest class": pd.Series(majority)})
 
 
 def against_mlp(rows: Rows) -> pd.DataFrame:
