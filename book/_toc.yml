@@ -16,6 +16,7 @@ parts:
       - file: replications/fa_rvflnn/chapter
       - file: replications/survey/single_layer/chapter
       - file: replications/survey/depth/chapter
+      - file: replications/survey/recurrent/chapter
   - caption: Reference
     chapters:
       - file: readout
