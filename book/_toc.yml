@@ -14,6 +14,8 @@ parts:
       - file: replications/mlesn/chapter
       - file: replications/pnn/chapter
       - file: replications/fa_rvflnn/chapter
+      - file: replications/survey/single_layer/chapter
+      - file: replications/survey/depth/chapter
       - file: replications/survey/recurrent/chapter
   - caption: Reference
     chapters:

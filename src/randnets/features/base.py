@@ -37,14 +37,26 @@ class FeatureMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
     def _n_features_out(self) -> int:
         return self.n_outputs
 
+    @property
+    def widest(self) -> int:
+        """The most columns that ``map`` holds for a row, which sets the height of a block."""
+        return self.n_outputs
+
     def fit_checked(self, X: Array, weight: Array | None = None) -> Self:
         self.n_features_in_ = X.shape[1]
         self._fit(X, weight)
         return self
 
     def map_blocks(self, X: Array) -> Iterator[tuple[slice, Array]]:
-        for rows in row_blocks(len(X), max(self.n_outputs, X.shape[1])):
+        for rows in row_blocks(len(X), max(self.widest, X.shape[1])):
             yield rows, self.map(X[rows])
+
+    def map_whole(self, X: Array) -> Array:
+        require_memory(len(X) * self.n_outputs, f"The hidden matrix of {len(X):,} rows")
+        hidden = np.empty((len(X), self.n_outputs), order="F")
+        for rows, features in self.map_blocks(X):
+            hidden[rows] = features
+        return hidden
 
     def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         """Fit the map to the rows of ``X``. ``y`` is ignored."""
@@ -54,9 +66,4 @@ class FeatureMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
     def transform(self, X: ArrayLike) -> Array:
         """The hidden matrix H, with one row per sample."""
         check_is_fitted(self)
-        inputs = validate_data(self, X, dtype=FLOATS, reset=False)
-        require_memory(len(inputs) * self.n_outputs, f"The hidden matrix of {len(inputs):,} rows")
-        hidden = np.empty((len(inputs), self.n_outputs), order="F")
-        for rows, features in self.map_blocks(inputs):
-            hidden[rows] = features
-        return hidden
+        return self.map_whole(validate_data(self, X, dtype=FLOATS, reset=False))
