@@ -93,6 +93,5 @@ def test_committed_chapters_are_small_and_hold_a_verdict_on_every_claim(path):
     stored = [
         (v["id"], v["statement"], v["region"]) for v in stored_verdicts(path, content_folder())
     ]
-    assert stored == [
-        (c.id, c.statement, c.region) for c in read_claims(path.with_name("claims.toml"))
-    ]
+    claims = read_claims(path.with_name("claims.toml"))
+    assert sorted(stored) == sorted((c.id, c.statement, c.region) for c in claims)

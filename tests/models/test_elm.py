@@ -91,3 +91,23 @@ def test_it_can_be_boosted():
     weak = ELMClassifier(15, random_state=0)
     boosted = AdaBoostClassifier(weak, n_estimators=30, random_state=0).fit(data.X, data.y)
     assert boosted.score(data.X, data.y) > weak.fit(data.X, data.y).score(data.X, data.y)
+
+
+def test_repeated_rows_do_not_make_the_default_interpolate():
+    data, folds = load("breast"), KFold(3, shuffle=True, random_state=0)
+    assert cross_val_score(ELMClassifier(random_state=0), data.X, data.y, cv=folds).mean() > 0.95
+
+
+def test_neither_large_weights_nor_copies_change_the_default_fit():
+    model = ELMRegressor(100, random_state=0)
+    expected = clone(model).fit(X[:90], Y[:90]).predict(X)
+    assert_allclose(model.fit(X[:90], Y[:90], sample_weight=50).predict(X), expected, atol=1e-6)
+    assert_allclose(
+        model.fit(np.tile(X[:90], (3, 1)), np.tile(Y[:90], (3, 1))).predict(X), expected, atol=1e-6
+    )
+
+
+def test_few_patterns_seen_often_are_learned_exactly():
+    bits = np.random.default_rng(0).integers(2, size=(2000, 5))
+    parity = bits.sum(axis=1) % 2
+    assert ELMClassifier(100, random_state=0).fit(bits, parity).score(bits, parity) == 1

@@ -46,14 +46,14 @@ def fit_blocks(
     called a second time and must yield the same rows again. The solvers ``"cholesky"`` and
     ``"cholesky32"`` trust the Gram matrix whatever its condition, and give a frozen read-out.
     """
-    _check_problem(shape, alpha)
+    check_problem(shape, alpha)
     check_choice("solver", solver, SOLVERS)
     if solver != "auto":
         if alpha == "auto":
             raise ValueError(f'solver={solver!r} needs a number as its alpha, not "auto".')
         return solve_in_place(gram_for(solver, blocks(), shape[1], fit_intercept), alpha)
     if shape[0] > shape[1] and alpha != 0:
-        readout = _solve_squared(GramSummary.of(blocks(), fit_intercept), alpha)
+        readout = solve_squared(GramSummary.of(blocks(), fit_intercept), alpha)
         if readout is not None:
             return readout
     return solve(FactorSummary.of(blocks(), fit_intercept), alpha)
@@ -95,7 +95,7 @@ def update(
     earlier = None if readout is None else readout.summary
     if readout is not None and earlier is None:
         raise ValueError("This read-out was frozen, so it cannot take more rows.")
-    _check_problem((shape[0] + (earlier.totals.n_rows if earlier else 0), shape[1]), alpha)
+    check_problem((shape[0] + (earlier.totals.n_rows if earlier else 0), shape[1]), alpha)
     if forgetting < 1:
         blocks = _fading(blocks, shape[0], forgetting)
         earlier = None if earlier is None else earlier.faded(forgetting ** shape[0])
@@ -131,7 +131,7 @@ def _fading(
 
 def solve(summary: Summary, alpha: Alpha) -> Readout:
     """The read-out of the summarised rows, as accurate as the summary allows."""
-    readout = None if alpha == 0 else _solve_squared(summary, alpha)
+    readout = None if alpha == 0 else solve_squared(summary, alpha)
     return readout or _solve_orthogonal(summary.as_factor(), alpha)
 
 
@@ -162,7 +162,7 @@ def penalised_cholesky(matrix: Array, penalty: Array | float) -> Array | None:
     return None if failed else cholesky
 
 
-def _check_problem(shape: Sequence[int], alpha: Alpha) -> None:
+def check_problem(shape: Sequence[int], alpha: Alpha) -> None:
     check_number("alpha", alpha, auto=True)
     copies = 4 if alpha == "auto" else 2
     require_memory(copies * min(shape) * shape[1], f"A read-out over {shape[1]:,} features")
@@ -175,7 +175,7 @@ def _finite_energy(summary: Summary) -> float:
     return energy
 
 
-def _solve_squared(summary: Summary, alpha: Alpha) -> Readout | None:
+def solve_squared(summary: Summary, alpha: Alpha) -> Readout | None:
     """Through HᵀH (primal) or RRᵀ (dual). None if that would lose too many digits."""
     energy = _finite_energy(summary)
     if alpha == "auto":

@@ -6,6 +6,7 @@ from scipy.linalg import qr
 from randnets._arrays import EPS, Array, matmul, require_memory, sum_of_squares
 from randnets._checks import check_number
 from randnets.readout.fit import Readout, solve
+from randnets.readout.repeats import NONE_SEEN, fingerprints, project, union
 from randnets.readout.spectrum import Alpha
 from randnets.readout.summary import FactorSummary
 from randnets.readout.totals import Totals
@@ -48,6 +49,7 @@ class GrowingReadout:
         self._basis = self._root / np.sqrt(self._total_weight)
         self._rank = int(fit_intercept)
         self._energy = 0.0
+        self._targets, self._projected = targets, np.zeros(len(targets))
         self._order, self._means = np.empty(0, dtype=np.intp), np.empty(0)
         self._factor_blocks: list[Array] = []
         self._rotated = [np.empty((0, targets.shape[1]))]
@@ -86,6 +88,7 @@ class GrowingReadout:
         mean, block, energy = self._centred(columns)
         start, width = self.n_columns, columns.shape[1]
         self._reserve(start + width)
+        self._projected += project(columns, start)
         block = self._padded(block)
         if self._penalty:
             own_rows = len(self._root) + start + np.arange(width)
@@ -188,7 +191,14 @@ class GrowingReadout:
             factor[: len(block), start : start + block.shape[1]] = block
             start += block.shape[1]
         n_rows = int(np.count_nonzero(self._weight))
+        prints = fingerprints(self._projected, self._targets, self._weight)
+        distinct = union(NONE_SEEN, prints, self.n_columns)
         totals = Totals(
-            n_rows, self._total_weight, self._means, self._target_mean, self._fit_intercept
+            n_rows,
+            self._total_weight,
+            self._means,
+            self._target_mean,
+            self._fit_intercept,
+            distinct,
         )
         return FactorSummary(totals, factor, np.vstack(self._rotated), self.objective)

@@ -6,6 +6,7 @@ from scipy.linalg import eigh, lapack
 from randnets._arrays import EPS, Array, matmul
 from randnets._checks import check_number
 from randnets.readout.fit import Readout, penalised_cholesky
+from randnets.readout.repeats import NONE_SEEN, counted
 from randnets.readout.spectrum import GRAM_CONDITION_LIMIT, Alpha, Spectrum
 from randnets.readout.totals import Totals
 
@@ -21,6 +22,7 @@ def fit_kernel(
     share, root = fit_intercept * column / column.sum(), np.sqrt(column)
     energy = float((kernel.diagonal() * column[:, 0]).sum())
     kernel_mean, target_mean = matmul(kernel, share), matmul(targets.T, share)[:, 0]
+    distinct = counted(NONE_SEEN, kernel, targets, column)
     kernel -= kernel_mean
     kernel -= kernel_mean.T - (share * kernel_mean).sum()
     kernel *= root
@@ -32,7 +34,9 @@ def fit_kernel(
         values, vectors = eigh(kernel, overwrite_a=True, driver="evd", check_finite=False)
         values[values < 16 * EPS * energy] = 0.0
         n_rows = int(np.count_nonzero(column))
-        totals = Totals(n_rows, float(column.sum()), np.zeros(1), target_mean, fit_intercept)
+        totals = Totals(
+            n_rows, float(column.sum()), np.zeros(1), target_mean, fit_intercept, distinct
+        )
         spectrum = Spectrum(totals, values, vectors, matmul(vectors.T, centred), 0.0, False)
         chosen = spectrum.best_alpha() if alpha == "auto" else alpha
         assert chosen is not None  # an exact spectrum always decides

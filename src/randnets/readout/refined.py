@@ -5,8 +5,15 @@ from collections.abc import Callable, Iterable
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
-from randnets._arrays import Array, matmul, sum_of_squares
-from randnets.readout.fit import Readout, _check_problem, _solve_squared, fit_blocks, solve
+from randnets._arrays import matmul, sum_of_squares
+from randnets.readout.fit import (
+    Readout,
+    check_problem,
+    fit_blocks,
+    readout_of,
+    solve,
+    solve_squared,
+)
 from randnets.readout.spectrum import Alpha
 from randnets.readout.summary import Block, FactorSummary, GramSummary
 
@@ -26,11 +33,11 @@ def fit_refined(
 
     That is several times faster on reservoir states. ``blocks`` may be called three times.
     """
-    _check_problem(shape, alpha)
+    check_problem(shape, alpha)
     if isinstance(alpha, str) or alpha == 0 or shape[0] <= shape[1]:
         return fit_blocks(blocks, shape, alpha, fit_intercept)
     summary = GramSummary.of(blocks(), fit_intercept)
-    readout = _solve_squared(summary, alpha)
+    readout = solve_squared(summary, alpha)
     if readout is None and summary.energy < alpha * _REFINABLE_CONDITION:
         readout = _refined(summary, blocks(), alpha)
     return readout or solve(FactorSummary.of(blocks(), fit_intercept), alpha)
@@ -40,14 +47,10 @@ def _refined(summary: GramSummary, blocks: Iterable[Block], alpha: float) -> Rea
     factor = cho_factor(summary.gram + alpha * np.eye(len(summary.gram)), check_finite=False)
     coef, totals = cho_solve(factor, summary.cross), summary.totals
 
-    def readout(coef: Array) -> Readout:
-        intercept = totals.target_mean - matmul(totals.feature_mean[None], coef)[0]
-        return Readout(coef, intercept, float(alpha), summary)
-
-    rough, slope = readout(coef), -alpha * coef
+    rough, slope = readout_of(summary, coef, alpha), -alpha * coef
     for features, targets, weight in blocks:
         errors = (targets - rough(features)) * (1.0 if weight is None else weight[:, None])
         slope += matmul(features.T, errors) - np.outer(totals.feature_mean, errors.sum(axis=0))
     correction = cho_solve(factor, slope)
     is_small = sum_of_squares(correction) <= _LARGEST_CORRECTION**2 * sum_of_squares(coef)
-    return readout(coef + correction) if is_small else None
+    return readout_of(summary, coef + correction, alpha) if is_small else None

@@ -1,7 +1,7 @@
 """Mergeable summaries of the rows seen. Their size does not grow with the rows."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ import numpy as np
 from scipy.linalg import blas, eigh, lapack, svd
 
 from randnets._arrays import EPS, Array, matmul, sum_of_squares, upper_gram
+from randnets.readout.repeats import NONE_SEEN, counted
 from randnets.readout.spectrum import Spectrum
 from randnets.readout.totals import Totals
 
@@ -53,6 +54,7 @@ class GramSummary:
     ) -> "GramSummary":
         """``single`` sums HᵀH in float32: twice as fast, and good to about six digits."""
         gram = moments = None
+        distinct: Array | None = NONE_SEEN
         n_rows, weight, target_energy, target_sum = 0, 0.0, 0.0, np.zeros(1)
         for features, targets, column in _weighted_rows(blocks):
             if gram is None:
@@ -69,6 +71,7 @@ class GramSummary:
                 gram = _add_single_gram(features, origin, root, gram)
             moments = matmul(rows.T, np.hstack([root, shifted]), add_to=moments)
             n_rows += int(np.count_nonzero(column))
+            distinct = counted(distinct, features, targets, column)
             weight += float(column.sum())
             target_energy += sum_of_squares(shifted)
             target_sum = target_sum + (root * shifted).sum(axis=0)
@@ -80,7 +83,7 @@ class GramSummary:
         feature_mean = fit_intercept * moments[:, 0] / weight
         target_mean = fit_intercept * target_sum / weight
         return cls(
-            Totals(n_rows, weight, feature_mean, shift + target_mean, fit_intercept),
+            Totals(n_rows, weight, feature_mean, shift + target_mean, fit_intercept, distinct),
             upper_gram(np.sqrt(weight) * feature_mean[None], add_to=gram, sign=-1.0),
             moments[:, 1:] - weight * np.outer(feature_mean, target_mean),
             target_energy - weight * float(np.square(target_mean).sum()),
@@ -116,7 +119,9 @@ class GramSummary:
             np.sqrt(old.weight) * mean[None] for mean in (old.feature_mean, old.target_mean)
         )
         return GramSummary(
-            Totals(old.n_rows, old.weight, 0 * old.feature_mean, 0 * old.target_mean, False),
+            replace(
+                old, feature_mean=0 * features[0], target_mean=0 * targets[0], fit_intercept=False
+            ),
             upper_gram(features, add_to=self.gram),
             self.cross + features.T * targets,
             self.target_energy + sum_of_squares(targets),
@@ -156,9 +161,12 @@ class FactorSummary:
             means = [
                 fit_intercept * matmul(a.T, column)[:, 0] / weight for a in (features, targets)
             ]
-            totals = Totals(
-                int(np.count_nonzero(column)), weight, means[0], means[1], fit_intercept
+            seen = NONE_SEEN if summary is None else summary.totals.distinct
+            n_rows, distinct = (
+                int(np.count_nonzero(column)),
+                counted(seen, features, targets, column),
             )
+            totals = Totals(n_rows, weight, means[0], means[1], fit_intercept, distinct)
             rows, rotated = features - means[0], np.sqrt(column) * (targets - means[1])
             rows *= np.sqrt(column)
             if summary is None:

@@ -5,6 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from randnets._arrays import Array
+from randnets.readout.repeats import union
+
+# Rows that recur more often than this come from few possible inputs, and new rows will repeat them.
+_MANY_REPEATS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,11 +20,14 @@ class Totals:
     feature_mean: Array
     target_mean: Array
     fit_intercept: bool
+    distinct: Array | None  # the rows' fingerprints, while they are few
 
     @property
     def n_observations(self) -> float:
-        """Weights count as repeats. Weights scaled to sum to 1 still count every row."""
-        return max(self.weight, self.n_rows)
+        """How much evidence the rows hold. Neither weights nor a few repeats add to it."""
+        if self.distinct is None:
+            return self.n_rows
+        return min(self.n_rows, max(len(self.distinct), self.n_rows / _MANY_REPEATS))
 
     @property
     def mean_energy(self) -> float:
@@ -50,6 +57,7 @@ class Totals:
             self.feature_mean + share * feature_gap,
             self.target_mean + share * target_gap,
             self.fit_intercept,
+            union(self.distinct, other.distinct, self.feature_mean.size),
         )
         root = np.sqrt(self.weight * share)
         return joint, root * feature_gap[None], root * target_gap[None]
