@@ -20,6 +20,7 @@ parts:
   - caption: Reference
     chapters:
       - file: readout
+      - file: speed
       - file: data
       - file: commands
       - file: api/index

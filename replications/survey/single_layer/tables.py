@@ -55,13 +55,11 @@ def clusters(rows: Rows) -> pd.DataFrame:
 
 
 def quoted(rows: Rows) -> dict[str, str]:
-    variants, means = by_model(rows["ablations"]), scores_by_set(rows)
+    variants = by_model(rows["ablations"])
     links = accuracy_gain(variants["gaussian"], variants["gaussian, no direct links"])
     return {
         "n-classification": str(len(CLASSIFICATION)),
         "n-regression": str(len(REGRESSION)),
         "gaussian-links": f"{links:.1f}",
         "sinc-rmse": f"{sinc_errors(rows, 'ELM', 0.2)[20].mean():.4f}",
-        "breast-default": f"{means.at['breast', 'Default ELM']:.1f}",
-        "breast-tuned": f"{means.at['breast', 'Tuned ELM']:.1f}",
     }
