@@ -105,8 +105,13 @@ TOLERANCE = {"iterations": 30, "log_error": 0.1, "test": 5.0, "switches": 1}
 def signals(trial: Trial) -> list[np.ndarray]:
     """X_train, X_test, y_train, y_test: 60 fresh signals, split at random into 40 and 20."""
     options = READINGS[trial.settings.get("reading", LITERAL)].get("signals", {})
-    X, y = make_waveforms(random_state=trial.split_seed, **options)
-    train, test = np.split(np.random.RandomState(trial.split_seed + 1).permutation(60), [40])
+    return drawn_signals(trial.split_seed, **options)
+
+
+@cache
+def drawn_signals(seed: int, **options: Any) -> list[np.ndarray]:
+    X, y = make_waveforms(random_state=seed, **options)
+    train, test = np.split(np.random.RandomState(seed + 1).permutation(60), [40])
     return [X[train], X[test], y[train], y[test]]
 
 
@@ -203,6 +208,13 @@ def sensitivity(trial: Trial) -> dict[str, Any]:
     return train_and_test(trial)
 
 
+def time_fit(trial: Trial, model: BaseEstimator, X: np.ndarray, y: np.ndarray) -> dict[str, float]:
+    """One whole fit, on one thread: the matrices are too small for more."""
+    kind = (trial.model, trial.dataset)
+    with blas().limit(limits=1):
+        return {"fit_seconds": median_seconds(lambda: fit_quietly(model, X, y), 1, kind)}
+
+
 def timing_trials() -> Iterator[Trial]:
     """Run by run, so that a change in the machine's load falls on all algorithms alike."""
     for seed in RUNS:
@@ -211,11 +223,8 @@ def timing_trials() -> Iterator[Trial]:
 
 @study.experiment(timing_trials, alone=True)
 def timings(trial: Trial) -> dict[str, float]:
-    """One whole fit, on one thread: the matrices are too small for more."""
-    (X, _, y, _), model = signals(trial), network(trial)
-    targets = codes(trial)[y]
-    with blas().limit(limits=1):
-        return {"fit_seconds": median_seconds(lambda: fit_quietly(model, X, targets), repeats=1)}
+    X, _, y, _ = signals(trial)
+    return time_fit(trial, network(trial), X, codes(trial)[y])
 
 
 def integral_trials() -> Iterator[Trial]:
@@ -334,8 +343,7 @@ def fair_timings(trial: Trial) -> dict[str, float]:
     """One fit at the first point of the model's grid."""
     X, _, y, _ = split(trial)
     model = contender(trial, X, y, **ParameterGrid(GRIDS[trial.model])[0])
-    with blas().limit(limits=1):
-        return {"fit_seconds": median_seconds(lambda: fit_quietly(model, X, y), repeats=1)}
+    return time_fit(trial, model, X, y)
 
 
 def size_trials() -> Iterator[Trial]:

@@ -49,7 +49,7 @@ class Network(BaseEstimator):
         return self._check_inputs(X, reset=False)
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Fit the model. A sample of weight 2 counts as two samples."""
+        """Fit the model. In the loss, a sample of weight 2 counts as two."""
         self._fit(*self._prepare(X, y, sample_weight))
         return self
 

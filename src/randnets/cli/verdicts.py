@@ -53,8 +53,8 @@ def scoreboard(root: Path) -> str:
     kinds = {verdict["kind"] for verdicts in by_page.values() for verdict in verdicts}
     columns = {title: kind for title, kind in _COLUMNS.items() if kind in kinds}
     rows = [["Chapter", *columns], ["---"] * (len(columns) + 1)]
-    for page, verdicts in by_page.items():
-        counts = Counter((verdict["kind"], verdict["verdict"]) for verdict in verdicts)
+    for page in sorted(by_page, key=(root / "_toc.yml").read_text("utf-8").find):
+        counts = Counter((verdict["kind"], verdict["verdict"]) for verdict in by_page[page])
         cells = [
             " ".join(
                 f'<span class="verdict {outcome.replace(" ", "-")}">{count} {outcome}</span>'

@@ -83,7 +83,10 @@ class Point:
     def __init__(self, problem: Problem, parameters: Array) -> None:
         self.problem, self.parameters = problem, parameters
         self.gradient = np.empty_like(parameters)
-        self.hidden = np.ones((len(problem.inputs), problem.layers(parameters)[1].shape[1]))
+        n_rows, width = problem.inputs.shape
+        n_links = (len(parameters) - problem.n_hidden * width) // problem.targets.shape[1]
+        self.hidden = np.empty((n_rows, n_links))
+        self.hidden[:, -1] = 1.0  # the intercept's input; evaluate overwrites it if there is none
         self.misfit = np.empty_like(problem.targets)
         self.error = evaluate(problem, parameters, self.gradient, self.hidden, self.misfit)
 
@@ -98,7 +101,7 @@ class Point:
         """The derivative of each residual (row) by each parameter (column), column-major."""
         inputs, targets, weight, penalty, n_hidden, gain = self.problem
         neurons, outputs = self.problem.layers(self.parameters)
-        penalised, root = np.flatnonzero(penalty), np.sqrt(weight)
+        penalised, root = penalty.nonzero()[0], np.sqrt(weight)
         active = self.hidden.T[:n_hidden]
         slopes = root * (1 - active) * (active + 2 * gain - 1)
         transposed = np.zeros((len(penalty), targets.size + len(penalised)))

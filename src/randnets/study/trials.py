@@ -4,12 +4,13 @@ import hashlib
 import json
 import statistics
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 Row = dict[str, Any]
 IDENTITY = ["model", "dataset", "settings", "seed"]
+_warm: set[Hashable] = set()
 
 
 def to_json(value: Any) -> str:
@@ -101,9 +102,14 @@ class Experiment:
         return json.loads(to_json(measured))
 
 
-def median_seconds(job: Callable[[], object], repeats: int = 3) -> float:
-    """The median wall time of ``job``, after one call that warms it up."""
-    job()
+def median_seconds(job: Callable[[], object], repeats: int = 3, kind: Hashable = None) -> float:
+    """The median wall time of ``job``, after one call that warms it up.
+
+    Jobs that name the same ``kind`` share one warm-up in each process.
+    """
+    if kind is None or kind not in _warm:
+        job()
+        _warm.add(kind)
     times = []
     for _ in range(repeats):
         start = time.perf_counter()
