@@ -142,7 +142,9 @@ def jaeger(results: Results) -> None:
         theirs = axes.vlines(published, row - 0.35, row + 0.35, color=RED, linewidth=2)
     axes.set_yticks(range(4), [f"τ = {tau}, {steps:,} steps" for tau, steps in JAEGER_CELLS])
     axes.set(xscale="log", xlabel=f"NRMSE after {FREE} free steps", ylim=(3.6, -0.6))
-    axes.legend([ours, theirs], ["one of our reservoirs", "published"], loc="lower left")
+    axes.figure.legend(
+        [ours, theirs], ["one of our reservoirs", "published"], loc="outside upper right", ncols=2
+    )
 
 
 def memory(results: Results) -> None:
