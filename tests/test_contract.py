@@ -248,6 +248,7 @@ def test_any_labels_work(case, names):
 
 
 @cases()
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 def test_every_parameter_has_an_effect(case):
     model, X, y = fitted(case)
     for name, value in model.get_params(deep=False).items():
