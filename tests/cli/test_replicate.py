@@ -1,4 +1,5 @@
 import json
+import os
 
 import nbformat
 import pytest
@@ -80,6 +81,15 @@ def test_update_record_writes_results_and_outputs_back(project, monkeypatch):
     assert main(["replicate", "toy", "--update-record"]) == 0
     assert (project / "replications/toy/results/count.csv").read_text().count("\n") == 4
     assert stored_verdicts(project / "replications/toy/chapter.ipynb", project)[0]["estimate"] == 11
+
+
+@pytest.mark.skipif(os.name == "nt", reason="sends a POSIX signal")
+def test_ctrl_c_ends_with_one_line_of_advice(project, capsys):
+    cell = f"import os, signal, time; os.kill({os.getpid()}, signal.SIGINT); time.sleep(60)"
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell)])
+    nbformat.write(notebook, project / "replications/toy/chapter.ipynb")
+    assert main(["replicate", "toy"]) == 130
+    assert "Run the same command to resume" in capsys.readouterr().err
 
 
 def test_a_mistyped_paper_lists_the_valid_ones(capsys):

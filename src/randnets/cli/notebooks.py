@@ -1,5 +1,6 @@
 """Run a notebook in place, passing its progress bars on to the terminal."""
 
+import asyncio
 import os
 import re
 import sys
@@ -14,6 +15,15 @@ from nbclient.exceptions import CellExecutionError
 
 
 class _Client(NotebookClient):
+    interrupted = False
+    _cleaning: asyncio.Future[None] | None = None
+
+    async def _async_cleanup_kernel(self) -> None:
+        # nbclient answers Ctrl-C by cleaning up, then trips over its own second clean-up.
+        self.interrupted = self._cleaning is not None
+        self._cleaning = self._cleaning or asyncio.ensure_future(super()._async_cleanup_kernel())
+        await self._cleaning
+
     def output(self, outs: list[Any], msg: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         if msg["msg_type"] == "stream" and msg["content"]["name"] == "stderr":
             print(msg["content"]["text"], end="", file=sys.stderr, flush=True)
@@ -39,6 +49,9 @@ def execute(path: Path, variables: dict[str, str]) -> list[str]:
     except CellExecutionError as error:
         plain = re.sub(r"\x1b\[[\d;]*m", "", error.traceback)
         raise RuntimeError(f"{path.parent.name}/{path.name} failed.\n{plain}") from error
+    finally:
+        if client.interrupted:
+            raise KeyboardInterrupt
     nbformat.write(notebook, path)
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     return [output.evalue for output in outputs if output.output_type == "error"]
