@@ -32,6 +32,20 @@ def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
 
 
+def is_plain(data: Any, *dimensions: int) -> bool:
+    """Whether this is a small, finite float64 array, which ``check_array`` would hand back as is.
+
+    That function costs more than a small model's whole prediction.
+    """
+    return (
+        type(data) is np.ndarray
+        and data.dtype == np.float64
+        and data.ndim in dimensions
+        and 0 < data.size < 2**20
+        and bool(np.isfinite(data).all())
+    )
+
+
 def check_sample_weight(sample_weight: ArrayLike | None, n_rows: int) -> Array | None:
     if sample_weight is None:
         return None

@@ -14,7 +14,7 @@ from sklearn.utils.multiclass import check_classification_targets, unique_labels
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from randnets._arrays import FLOATS, Array, require_memory
-from randnets._checks import check_sample_weight
+from randnets._checks import check_sample_weight, is_plain
 
 
 class Network(BaseEstimator):
@@ -30,6 +30,11 @@ class Network(BaseEstimator):
         raise NotImplementedError
 
     def _check_inputs(self, X: ArrayLike, reset: bool) -> Any:
+        if is_plain(X, 2) and not hasattr(self, "feature_names_in_"):
+            if reset:
+                self.n_features_in_ = np.shape(X)[1]
+            if np.shape(X)[1] == self.n_features_in_:
+                return X
         return validate_data(self, X, dtype=FLOATS, reset=reset)
 
     def _prepare(
@@ -56,7 +61,10 @@ class Network(BaseEstimator):
 
 class Regressor(RegressorMixin, Network):
     def _encode(self, y: ArrayLike, reset: bool) -> Array:
-        targets = check_array(y, ensure_2d=False, dtype=np.float64, input_name="y")
+        if is_plain(y, 1, 2):
+            targets = np.asarray(y)
+        else:
+            targets = check_array(y, ensure_2d=False, dtype=np.float64, input_name="y")
         if reset:
             self._flat_target = targets.ndim == 1
         return targets.reshape(len(targets), -1)

@@ -9,6 +9,7 @@ from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
 from randnets._arrays import Array
+from randnets._checks import is_plain
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,9 +64,7 @@ def _is_collection(data: Any) -> bool:
 
 
 def _finite_floats(data: Any, name: str) -> Array:
-    # check_array costs more than a hundred steps of a small reservoir, which streaming would feel.
-    is_plain = type(data) is np.ndarray and data.dtype == np.float64 and data.size
-    if is_plain and np.isfinite(data).all():
+    if is_plain(data, 1, 2, 3):
         return data
     return check_array(data, ensure_2d=False, allow_nd=True, dtype=np.float64, input_name=name)
 

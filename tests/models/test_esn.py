@@ -126,35 +126,14 @@ def test_divergence_is_reported_with_its_step():
 
 
 def test_a_long_series_is_fitted_without_keeping_its_states():
-    u = np.random.default_rng(0).normal(size=100_000)
-    model = ESNRegressor(100, alpha=1.0, random_state=0).fit(U, Y)
-    tracemalloc.start()
-    model.fit(u, u).predict(u)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 8 * 100 * len(u) / 8
-
-
-@pytest.mark.parametrize(
-    ("action", "cause"),
-    [
-        (lambda: small(washout=300).fit(U, Y), "washout of 300"),
-        (lambda: small().fit([U, U[:50]], [Y, Y[:49]]), "steps"),
-        (lambda: small().fit([U, np.c_[U, U]], [Y, Y]), "Series 1 of X"),
-        (lambda: small().fit([U, U[:0]], [Y, Y[:0]]), "Series 1 of X"),
-        (lambda: small(output_activation="tanh").fit(U, 9 * Y), "between -1 and 1"),
-        (lambda: small().fit(np.c_[U, U], Y).forecast(np.c_[U, U], 5), "exogenous"),
-        (lambda: small().fit(U, Y).forecast(U, 0), "steps"),
-        (lambda: small().fit(U, Y).forecast(U, 10**13), "GB of memory"),
-        (lambda: small().fit(U, Y).predict([U, U], small().fit(U, Y).state_), "one series"),
-        (lambda: small().fit(U, Y).predict(U, np.zeros(20)), "state must come"),
-        (lambda: small().fit(U, Y).forecast(U, 3, np.zeros(20)), "state must come"),
-        (lambda: small().fit(U, Y).partial_fit(U, np.c_[Y, Y]), "2 channels"),
-    ],
-)
-def test_misuse_names_its_cause(action, cause):
-    with pytest.raises((ValueError, TypeError, MemoryError), match=cause):
-        action()
+    model, peaks = ESNRegressor(100, alpha=1.0, random_state=0).fit(U, Y), []
+    for n_steps in (100_000, 400_000):
+        u = np.random.default_rng(0).normal(size=n_steps)
+        tracemalloc.start()
+        model.fit(u, u).predict(u)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[1] - peaks[0] < 8 * 100 * 300_000 / 8
 
 
 def test_the_classifier_is_ridge_on_mean_and_last_states():

@@ -194,7 +194,8 @@ def test_the_search_maps_and_squares_each_row_once(monkeypatch):
         return map_rows(layer, rows)
 
     def counting_summary(blocks, fit_intercept):
-        squared.extend(len(block.features) for block in blocks)
+        blocks = list(blocks)
+        squared.extend(block.shape[0] for block in blocks)
         return summarise(blocks, fit_intercept)
 
     monkeypatch.setattr(rn.RandomLayer, "map", counting_map)

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 from randnets import DivergenceError, ReservoirTransformer
-from randnets.reservoirs.loop import activate
+from randnets.reservoirs.loop import activate, run_in_strands
 from randnets.reservoirs.reservoir import Noise, Reservoir
 
 FUNCTIONS = {"tanh": np.tanh, "relu": lambda z: np.maximum(z, 0), "identity": lambda z: z}
@@ -30,9 +30,10 @@ def test_tanh_is_right_to_the_last_digits():
     activation=st.sampled_from(list(FUNCTIONS)),
     gain=st.sampled_from([0.6, 1.0]),
     correction=st.sampled_from([0.0, 0.4, 1.0]),
+    n_steps=st.sampled_from([1100, 2053]),  # two blocks step by step; strands and a remainder
 )
-def test_the_loop_equals_a_numpy_loop(size, density, activation, gain, correction):
-    stream, n_steps = np.random.default_rng(size), 1100  # more than one block
+def test_the_loop_equals_a_numpy_loop(size, density, activation, gain, correction, n_steps):
+    stream = np.random.default_rng(size)
     W = stream.uniform(-0.5, 0.5, (size, size)) * (stream.random((size, size)) < density) / size
     into, (bias, initial) = stream.normal(size=(size, 3)), stream.normal(size=(2, size))
     centres, drive = np.arange(size) // 3 * 3, stream.normal(size=(n_steps, 3))
@@ -46,6 +47,37 @@ def test_the_loop_equals_a_numpy_loop(size, density, activation, gain, correctio
         expected.append(np.r_[drive[n, :2], x + correction * (x[centres] - x)])
     blocks = reservoir.blocks(drive, np.zeros(size), restarts, 2, noise)
     assert_allclose(np.vstack([block for _, block in blocks]), expected, atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("settings", "merges"),
+    [
+        ({}, True),
+        ({"activation": "identity", "input_scaling": 1e-30, "bias_scaling": 0}, True),
+        ({"leak_rate": 0.001}, False),
+        ({"spectral_radius": 4.0, "leak_rate": 1.0}, False),
+        ({"topology": "cycle", "spectral_radius": 1.0, "activation": "identity"}, False),
+    ],
+)
+def test_strands_serve_only_reservoirs_that_forget(settings, merges, monkeypatch):
+    drive = np.random.default_rng(0).normal(size=(40_003, 1))
+    reservoir = ReservoirTransformer(60, random_state=0, **settings).fit(drive).reservoir_
+    if "topology" in settings:
+        reservoir = replace(reservoir, leak_rate=1.0, gain=1.0)
+    state, pieces = np.zeros(60), []
+    for piece in np.array_split(drive, 40):  # each too short for strands
+        pieces.append(reservoir.states(piece, state))
+        state = pieces[-1][-1]
+    expected, outcomes = np.vstack(pieces), []
+
+    def watched(*arguments):
+        outcomes.append(run_in_strands(*arguments))
+        return outcomes[-1]
+
+    monkeypatch.setattr("randnets.reservoirs.reservoir.run_in_strands", watched)
+    tolerance = 1e-13 * np.abs(expected).max() * merges
+    assert_allclose(reservoir.states(drive), expected, rtol=0, atol=tolerance)
+    assert outcomes == ([True] * 3 if merges else [False])
 
 
 def test_the_transformer_continues_from_a_state_and_keeps_series_apart():
@@ -63,4 +95,4 @@ def test_overflowing_states_are_reported_with_their_step():
     drawn = ReservoirTransformer(1, activation="identity", leak_rate=1).fit([0.0]).reservoir_
     doubling = replace(drawn, recurrent=sparse.csr_array([[2.0]]), bias=np.zeros(1))
     with pytest.raises(DivergenceError, match="step 1033"):
-        doubling.states(np.zeros((2000, 1)), state=[2.0**-10])
+        doubling.states(np.zeros((9000, 1)), state=[2.0**-10])

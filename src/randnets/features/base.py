@@ -1,6 +1,6 @@
 """What every feed-forward feature map shares."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Self
 
 import numpy as np
@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from randnets._arrays import FLOATS, Array, require_memory, row_blocks
 from randnets._checks import check_sample_weight
+from randnets._lanes import for_each
 
 
 class FeatureMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -25,7 +26,7 @@ class FeatureMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         raise NotImplementedError
 
     def map(self, X: Array) -> Array:
-        """The float64 features of a block of checked rows."""
+        """The float64 features of a block of checked rows. Several threads may call it at once."""
         raise NotImplementedError
 
     @property
@@ -47,16 +48,25 @@ class FeatureMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         self._fit(X, weight)
         return self
 
+    def block_rows(self, X: Array) -> Iterator[slice]:
+        return row_blocks(len(X), max(self.widest, X.shape[1]))
+
     def map_blocks(self, X: Array) -> Iterator[tuple[slice, Array]]:
-        for rows in row_blocks(len(X), max(self.widest, X.shape[1])):
-            yield rows, self.map(X[rows])
+        return ((rows, self.map(X[rows])) for rows in self.block_rows(X))
+
+    def map_into(self, out: Array, X: Array, then: Callable[[Array], Array] = np.asarray) -> Array:
+        """Fill ``out`` with the features, or with ``then`` of them, on several threads."""
+
+        def fill(rows: slice) -> None:
+            out[rows] = then(self.map(X[rows]))
+
+        blocks = list(self.block_rows(X))
+        for_each(fill, blocks, floats_held=2 * blocks[0].stop * self.widest)
+        return out
 
     def map_whole(self, X: Array) -> Array:
         require_memory(len(X) * self.n_outputs, f"The hidden matrix of {len(X):,} rows")
-        hidden = np.empty((len(X), self.n_outputs), order="F")
-        for rows, features in self.map_blocks(X):
-            hidden[rows] = features
-        return hidden
+        return self.map_into(np.empty((len(X), self.n_outputs), order="F"), X)
 
     def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         """Fit the map to the rows of ``X``. ``y`` is ignored."""

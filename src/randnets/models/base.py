@@ -1,7 +1,8 @@
 """A fixed feature map, then a linear read-out."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, Self, TypeVar
+from functools import cache, partial
+from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,14 +13,21 @@ from randnets._checks import check_number
 from randnets._estimator import Classifier, Network, Regressor
 from randnets.features.base import FeatureMap
 from randnets.readout import Alpha, Block, Readout, fit_blocks, update
+from randnets.readout.blocks import LazyBlock
 
 Part = TypeVar("Part", bound=BaseEstimator)
-HiddenBlocks = tuple[Callable[[], Iterator[Block]], tuple[int, int]]
+HiddenBlocks = tuple[Callable[[], Iterator[LazyBlock]], tuple[int, int]]
+
+
+@cache
+def _parameter_names(part: Any) -> tuple[str, ...]:
+    return tuple(part().get_params())
 
 
 def part_of(model: BaseEstimator, part: type[Part], **overrides: Any) -> Part:
     """Build a component from those of the model's parameters that it shares by name."""
-    shared = {name: getattr(model, name) for name in part().get_params() if hasattr(model, name)}
+    names = _parameter_names(cast(Any, part))
+    shared = {name: getattr(model, name) for name in names if hasattr(model, name)}
     return part(**(shared | overrides))
 
 
@@ -28,16 +36,19 @@ def hidden_blocks(
 ) -> HiddenBlocks:
     """The hidden matrix as the read-out takes it: a source of row blocks, and the shape."""
 
-    def blocks() -> Iterator[Block]:
-        for rows, hidden in features.map_blocks(X):
-            yield Block(hidden, targets[rows], None if weight is None else weight[rows])
+    def block(rows: slice) -> Block:
+        return Block(features.map(X[rows]), targets[rows], None if weight is None else weight[rows])
+
+    def blocks() -> Iterator[LazyBlock]:
+        for rows in features.block_rows(X):
+            yield LazyBlock(partial(block, rows), (len(X[rows]), features.n_outputs))
 
     return blocks, (len(X), features.n_outputs)
 
 
 def read_out(features: FeatureMap, readout: Readout, X: Array) -> Array:
     """Hβ + b, without holding H whole."""
-    return np.concatenate([readout(hidden) for _, hidden in features.map_blocks(X)])
+    return features.map_into(np.empty((len(X), len(readout.intercept))), X, readout)
 
 
 class RandomNetwork(Network):

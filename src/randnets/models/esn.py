@@ -18,8 +18,7 @@ from randnets._checks import check_choice, check_count, check_number
 from randnets._random import draw_seed
 from randnets._series import Batch, as_batch, check_series
 from randnets.features.scaling import fit_scaler
-from randnets.readout import Alpha, Block, Readout, update
-from randnets.readout.refined import fit_refined
+from randnets.readout import Alpha, Block, Readout, fit_blocks, update
 from randnets.reservoirs.loop import Loop
 from randnets.reservoirs.reservoir import DivergenceError, Noise, Reservoir
 from randnets.reservoirs.settings import ReservoirSettings, Washout, require_steps, washout_steps
@@ -337,7 +336,7 @@ class ESNRegressor(RegressorMixin, ReservoirSettings):
         self, blocks: Callable[[], Iterator[Block]], shape: tuple[int, int], online: bool
     ) -> Readout:
         if not online:
-            return fit_refined(blocks, shape, self.alpha, self.fit_intercept)
+            return fit_blocks(blocks, shape, self.alpha, self.fit_intercept, refine=True)
         earlier = getattr(self, "readout_", None)
         return update(earlier, blocks, shape, self.alpha, self.fit_intercept)
 

@@ -1,9 +1,10 @@
 """The only place that solves Hβ = T."""
 
+from randnets.readout.blocks import Block
 from randnets.readout.fit import Readout, fit_arrays, fit_blocks, solve, update
 from randnets.readout.growth import GrowingReadout
 from randnets.readout.spectrum import Alpha, Spectrum
-from randnets.readout.summary import Block, FactorSummary, GramSummary, Summary, merge
+from randnets.readout.summary import FactorSummary, GramSummary, Summary, merge
 
 __all__ = [
     "Alpha",

@@ -6,7 +6,8 @@ import numpy as np
 from scipy.linalg import blas, eigvalsh, svd
 
 from randnets._arrays import Array, matmul
-from randnets.readout.summary import Block, GramSummary
+from randnets.readout.blocks import Block
+from randnets.readout.summary import GramSummary
 
 
 def procrustes(blocks: Iterable[Block]) -> Array:

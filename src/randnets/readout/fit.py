@@ -1,6 +1,6 @@
 """Fit a linear read-out: minimise ‖Hβ + b − T‖² + α‖β‖², by the fastest route that is accurate."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,8 +8,11 @@ from scipy.linalg import lapack, solve_triangular
 
 from randnets._arrays import Array, matmul, require_memory, row_blocks, upper_gram
 from randnets._checks import check_choice, check_number
+from randnets.readout.blocks import Block, Blocks
+from randnets.readout.cholesky import cholesky_solve, penalised_cholesky
+from randnets.readout.refined import in_single_precision, with_tiny_penalty
 from randnets.readout.spectrum import GRAM_CONDITION_LIMIT, Alpha
-from randnets.readout.summary import Block, FactorSummary, GramSummary, Summary, merge
+from randnets.readout.summary import FactorSummary, GramSummary, Summary, merge
 
 # Below this condition number R has full rank beyond doubt, and needs no SVD.
 _FULL_RANK_CONDITION = 1e11
@@ -34,17 +37,19 @@ class Readout:
 
 
 def fit_blocks(
-    blocks: Callable[[], Iterable[Block]],
+    blocks: Callable[[], Blocks],
     shape: tuple[int, int],
     alpha: Alpha,
     fit_intercept: bool = True,
     solver: str = "auto",
+    refine: bool = False,
 ) -> Readout:
     """Fit on an H of the given shape that ``blocks()`` yields piece by piece.
 
-    A tall problem tries the Gram matrix first. If that proves too ill-conditioned, ``blocks`` is
-    called a second time and must yield the same rows again. The solvers ``"cholesky"`` and
-    ``"cholesky32"`` trust the Gram matrix whatever its condition, and give a frozen read-out.
+    A tall problem tries the Gram matrix first. If that proves too coarse, ``blocks`` is called
+    again, and must yield the same rows each time. The solvers ``"cholesky"`` and ``"cholesky32"``
+    trust the Gram matrix whatever its condition, and give a frozen read-out. ``refine`` is for
+    reservoir states: with a tiny penalty, it tries to correct β before it turns to a QR factor.
     """
     check_problem(shape, alpha)
     check_choice("solver", solver, SOLVERS)
@@ -52,11 +57,28 @@ def fit_blocks(
         if alpha == "auto":
             raise ValueError(f'solver={solver!r} needs a number as its alpha, not "auto".')
         return solve_in_place(gram_for(solver, blocks(), shape[1], fit_intercept), alpha)
-    if shape[0] > shape[1] and alpha != 0:
-        readout = solve_squared(GramSummary.of(blocks(), fit_intercept), alpha)
-        if readout is not None:
+    is_tall = shape[0] > shape[1] and alpha != 0
+    readout = _through_gram(blocks, shape, alpha, fit_intercept, refine) if is_tall else None
+    return readout or solve(FactorSummary.of(blocks(), fit_intercept), alpha)
+
+
+def _through_gram(
+    blocks: Callable[[], Blocks],
+    shape: tuple[int, int],
+    alpha: Alpha,
+    fit_intercept: bool,
+    refine: bool,
+) -> Readout | None:
+    if alpha == "auto":
+        return solve_squared(GramSummary.of(blocks(), fit_intercept), alpha)
+    found = None if refine else in_single_precision(blocks, shape, alpha, fit_intercept)
+    if found is None:
+        summary = GramSummary.of(blocks(), fit_intercept)
+        readout = solve_squared(summary, alpha)
+        if readout is not None or not refine:
             return readout
-    return solve(FactorSummary.of(blocks(), fit_intercept), alpha)
+        found = with_tiny_penalty(summary, blocks(), alpha)
+    return None if found is None else readout_of(found.summary, found.coef, alpha)
 
 
 def fit_arrays(
@@ -81,7 +103,7 @@ def fit_arrays(
 
 def update(
     readout: Readout | None,
-    blocks: Callable[[], Iterable[Block]],
+    blocks: Callable[[], Blocks],
     shape: tuple[int, int],
     alpha: Alpha,
     fit_intercept: bool = True,
@@ -116,12 +138,11 @@ def update(
     return solve(summary, alpha)
 
 
-def _fading(
-    blocks: Callable[[], Iterable[Block]], n_rows: int, forgetting: float
-) -> Callable[[], Iterable[Block]]:
+def _fading(blocks: Callable[[], Blocks], n_rows: int, forgetting: float) -> Callable[[], Blocks]:
     def faded() -> Iterator[Block]:
         age = n_rows
-        for features, targets, weight in blocks():
+        for block in blocks():
+            features, targets, weight = block.computed()
             age -= len(features)
             decay = forgetting ** np.arange(age, age + len(features))[::-1]
             yield Block(features, targets, decay if weight is None else weight * decay)
@@ -135,14 +156,12 @@ def solve(summary: Summary, alpha: Alpha) -> Readout:
     return readout or _solve_orthogonal(summary.as_factor(), alpha)
 
 
-def gram_for(
-    solver: str, blocks: Iterable[Block], n_features: int, fit_intercept: bool
-) -> GramSummary:
+def gram_for(solver: str, blocks: Blocks, n_features: int, fit_intercept: bool) -> GramSummary:
     """The Gram summary in the solver's precision."""
     check_choice("solver", solver, SOLVERS)
     require_memory(1.5 * n_features**2, f"A Gram matrix of {n_features:,} features")
     summary = GramSummary.of(blocks, fit_intercept, single=solver == "cholesky32")
-    _finite_energy(summary)
+    require_finite(summary.energy)
     return summary
 
 
@@ -151,15 +170,8 @@ def solve_in_place(summary: GramSummary, penalty: Array | float) -> Readout:
     cholesky = penalised_cholesky(summary.gram, penalty)
     if cholesky is None:
         raise ValueError('The Gram matrix is singular. Raise alpha, or use solver="auto".')
-    coef = lapack.dpotrs(cholesky, summary.cross)[0]
+    coef = cholesky_solve(cholesky, summary.cross)
     return readout_of(summary, coef, float(np.mean(penalty))).frozen()
-
-
-def penalised_cholesky(matrix: Array, penalty: Array | float) -> Array | None:
-    """Overwrite an upper triangle with the factor of matrix + penalty·I, if there is one."""
-    matrix[np.diag_indices_from(matrix)] += penalty
-    cholesky, failed = lapack.dpotrf(matrix, clean=False, overwrite_a=True)
-    return None if failed else cholesky
 
 
 def check_problem(shape: Sequence[int], alpha: Alpha) -> None:
@@ -168,42 +180,40 @@ def check_problem(shape: Sequence[int], alpha: Alpha) -> None:
     require_memory(copies * min(shape) * shape[1], f"A read-out over {shape[1]:,} features")
 
 
-def _finite_energy(summary: Summary) -> float:
-    energy = summary.energy
-    if not np.isfinite(energy):
+def require_finite(energy: Array | float) -> None:
+    if not np.isfinite(energy).all():
         raise ValueError("The hidden features overflowed or hold NaN. Scale the inputs.")
-    return energy
 
 
 def solve_squared(summary: Summary, alpha: Alpha) -> Readout | None:
     """Through HᵀH (primal) or RRᵀ (dual). None if that would lose too many digits."""
-    energy = _finite_energy(summary)
+    require_finite(energy := summary.energy)
     if alpha == "auto":
         is_gram = isinstance(summary, GramSummary)
         spectrum = summary.spectrum() if is_gram else summary.as_factor().spectrum(exact=False)
         best = spectrum.best_alpha()
         return None if best is None else readout_of(summary, spectrum.coef(best), best)
     if isinstance(summary, GramSummary):
-        coef = _cholesky_solve(summary.gram.copy(order="F"), summary.cross, alpha, energy)
+        coef = _checked_solve(summary.gram.copy(order="F"), summary.cross, alpha, energy)
     else:
-        dual = _cholesky_solve(upper_gram(summary.factor.T), summary.rotated, alpha, energy)
+        dual = _checked_solve(upper_gram(summary.factor.T), summary.rotated, alpha, energy)
         coef = None if dual is None else matmul(summary.factor.T, dual)
     return None if coef is None else readout_of(summary, coef, alpha)
 
 
-def _cholesky_solve(matrix: Array, right: Array, alpha: float, energy: float) -> Array | None:
+def _checked_solve(matrix: Array, right: Array, alpha: float, energy: float) -> Array | None:
     cholesky = penalised_cholesky(matrix, alpha)
     if cholesky is None:
         return None
     safe_by_penalty = energy < alpha * GRAM_CONDITION_LIMIT
     if not safe_by_penalty and lapack.dpocon(cholesky, energy)[0] * GRAM_CONDITION_LIMIT < 1:
         return None
-    return lapack.dpotrs(cholesky, right)[0]
+    return cholesky_solve(cholesky, right)
 
 
 def _solve_orthogonal(summary: FactorSummary, alpha: Alpha) -> Readout:
     """By back-substitution or the SVD, neither of which squares the condition number."""
-    energy = _finite_energy(summary)
+    require_finite(energy := summary.energy)
     if alpha != "auto" and summary.is_triangular:
         damped = summary
         if alpha > 0:

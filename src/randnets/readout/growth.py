@@ -5,7 +5,7 @@ from scipy.linalg import qr
 
 from randnets._arrays import EPS, Array, matmul, require_memory, sum_of_squares
 from randnets._checks import check_number
-from randnets.readout.fit import Readout, solve
+from randnets.readout.fit import Readout, require_finite, solve
 from randnets.readout.repeats import NONE_SEEN, fingerprints, project, union
 from randnets.readout.spectrum import Alpha
 from randnets.readout.summary import FactorSummary
@@ -149,8 +149,7 @@ class GrowingReadout:
         mean = self._mean(columns)
         block = self._root * (columns - mean)
         energy = np.einsum("ij,ij->j", block, block) + self._total_weight * mean**2
-        if not np.isfinite(energy).all():
-            raise ValueError("The hidden features overflowed or hold NaN. Scale the inputs.")
+        require_finite(energy)
         return mean, block, energy
 
     def _noise(self, energy: Array | float, n_new: int) -> Array | float:

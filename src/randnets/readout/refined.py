@@ -1,56 +1,110 @@
-"""Ridge by the normal equations, with their lost digits won back by a second look at the rows."""
+"""Win back the digits that a Gram matrix lost, by a second look at the rows in float64.
 
-from collections.abc import Callable, Iterable
+The error of the rough β shows in the slope of the loss, Hᵀ(T − Hβ) − αβ, which needs no Gram
+matrix. Solving for that slope gives a correction, and the correction's size tells whether to trust
+the result. Each route here gives None if not, and the caller then takes a slower one.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
 
-from randnets._arrays import matmul, sum_of_squares
-from randnets.readout.fit import (
-    Readout,
-    check_problem,
-    fit_blocks,
-    readout_of,
-    solve,
-    solve_squared,
-)
-from randnets.readout.spectrum import Alpha
-from randnets.readout.summary import Block, FactorSummary, GramSummary
+from randnets._arrays import Array, matmul, sum_of_squares
+from randnets.readout.blocks import Blocks, fold_rows
+from randnets.readout.cholesky import cholesky_solve, penalised_cholesky
+from randnets.readout.summary import GramSummary
 
-# Beyond this ratio of energy to penalty, rounding in the Gram matrix rivals the penalty.
+# Beyond this ratio of energy to penalty, rounding in a float64 Gram matrix rivals the penalty.
 _REFINABLE_CONDITION = 1e14
 # A correction of relative size d leaves an error of about d².
 _LARGEST_CORRECTION = 1e-3
 
-
-def fit_refined(
-    blocks: Callable[[], Iterable[Block]],
-    shape: tuple[int, int],
-    alpha: Alpha,
-    fit_intercept: bool = True,
-) -> Readout:
-    """As :func:`fit_blocks`, but with a small penalty it tries one refinement before a QR factor.
-
-    That is several times faster on reservoir states. ``blocks`` may be called three times.
-    """
-    check_problem(shape, alpha)
-    if isinstance(alpha, str) or alpha == 0 or shape[0] <= shape[1]:
-        return fit_blocks(blocks, shape, alpha, fit_intercept)
-    summary = GramSummary.of(blocks(), fit_intercept)
-    readout = solve_squared(summary, alpha)
-    if readout is None and summary.energy < alpha * _REFINABLE_CONDITION:
-        readout = _refined(summary, blocks(), alpha)
-    return readout or solve(FactorSummary.of(blocks(), fit_intercept), alpha)
+# Single precision repays its second look only on a wide layer with many rows for each feature.
+_SINGLE_FROM_FEATURES, _SINGLE_FROM_ROWS_PER_FEATURE = 800, 12
+_PILOT_ROWS_PER_FEATURE = 4
+# A float32 Gram matrix is off by about 1e-9 of the energy. Its eigenvalues must lie well above.
+_SMALLEST_SINGLE_EIGENVALUE = 1e-7
+# Later updates cannot be refined, so even the rough outputs must be right to this share of the
+# targets' standard deviation.
+_LARGEST_SINGLE_ERROR = 1e-5
 
 
-def _refined(summary: GramSummary, blocks: Iterable[Block], alpha: float) -> Readout | None:
-    factor = cho_factor(summary.gram + alpha * np.eye(len(summary.gram)), check_finite=False)
-    coef, totals = cho_solve(factor, summary.cross), summary.totals
+class Refined(NamedTuple):
+    """``summary`` is amended so that solving it gives ``coef``."""
 
-    rough, slope = readout_of(summary, coef, alpha), -alpha * coef
-    for features, targets, weight in blocks:
-        errors = (targets - rough(features)) * (1.0 if weight is None else weight[:, None])
-        slope += matmul(features.T, errors) - np.outer(totals.feature_mean, errors.sum(axis=0))
-    correction = cho_solve(factor, slope)
-    is_small = sum_of_squares(correction) <= _LARGEST_CORRECTION**2 * sum_of_squares(coef)
-    return readout_of(summary, coef + correction, alpha) if is_small else None
+    summary: GramSummary
+    coef: Array
+    correction: Array
+    output_change: Array  # for each output, a bound on the sum of squares that the correction adds
+    target_scatter: Array
+
+
+def with_tiny_penalty(summary: GramSummary, blocks: Blocks, alpha: float) -> Refined | None:
+    """For a float64 Gram matrix too ill-conditioned to trust. Faster than a QR factor."""
+    if summary.energy >= alpha * _REFINABLE_CONDITION:
+        return None
+    found = _refine(summary, blocks, alpha)
+    if found is None:
+        return None
+    limit = _LARGEST_CORRECTION**2 * sum_of_squares(found.coef)
+    return found if sum_of_squares(found.correction) <= limit else None
+
+
+def in_single_precision(
+    blocks: Callable[[], Blocks], shape: tuple[int, int], alpha: float, fit_intercept: bool
+) -> Refined | None:
+    """Sum HᵀH in float32, which is twice as fast, if H is well conditioned without the penalty."""
+    n_rows, n_features = shape
+    if n_features < _SINGLE_FROM_FEATURES or n_rows < _SINGLE_FROM_ROWS_PER_FEATURE * n_features:
+        return None
+    summary = _single_summary(blocks(), n_features, fit_intercept)
+    found = None if summary is None else _refine(summary, blocks(), alpha)
+    if found is None:
+        return None
+    is_close = found.output_change <= _LARGEST_SINGLE_ERROR**2 * found.target_scatter
+    return found if is_close.all() else None
+
+
+def _single_summary(blocks: Blocks, n_features: int, fit_intercept: bool) -> GramSummary | None:
+    """The first rows are a pilot, so that ill-conditioned features waste little time."""
+    stream, summary = iter(blocks), None
+    first = next(stream)
+    n_more = 2 * -(-_PILOT_ROWS_PER_FEATURE * n_features // (2 * first.shape[0])) - 1
+    for part in ([first, *islice(stream, n_more)], stream):
+        more = GramSummary.of_any(part, fit_intercept, single=True)
+        if more is None:
+            return None
+        summary = more if summary is None else summary.joined(more)
+        floor = _SMALLEST_SINGLE_EIGENVALUE * summary.energy
+        # Below 1e-20, products start to underflow in float32.
+        in_range = 1e-20 * summary.totals.n_rows < floor < np.inf
+        if not in_range or penalised_cholesky(summary.gram.copy(order="F"), -floor) is None:
+            return None
+    return summary
+
+
+def _refine(summary: GramSummary, blocks: Blocks, alpha: float) -> Refined | None:
+    factor = penalised_cholesky(summary.gram.copy(order="F"), alpha)
+    if factor is None:
+        return None
+    rough, totals = cholesky_solve(factor, summary.cross), summary.totals
+    mean_output = matmul(totals.feature_mean[None], rough)
+
+    def add(
+        sums: tuple[Array, Array], features: Array, targets: Array, weight: Array
+    ) -> tuple[Array, Array]:
+        centred = targets - totals.target_mean
+        errors = weight * (centred + mean_output - matmul(features, rough))
+        slope = matmul(features.T, errors) - np.outer(totals.feature_mean, errors.sum(axis=0))
+        return sums[0] + slope, sums[1] + (weight * centred**2).sum(axis=0)
+
+    lanes = fold_rows(add, blocks, lambda: (np.zeros_like(rough), np.zeros(rough.shape[1])))
+    slope, scatter = np.sum([lane[0] for lane in lanes], 0), np.sum([lane[1] for lane in lanes], 0)
+    slope -= alpha * rough
+    correction = cholesky_solve(factor, slope)
+    amended = replace(summary, cross=summary.cross + slope)
+    change = (correction * slope).sum(axis=0)
+    return Refined(amended, rough + correction, correction, change, scatter)

@@ -4,14 +4,17 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 import numpy as np
-from scipy.linalg import solve_triangular
 
-from randnets._arrays import Array, matmul, require_memory, sum_of_squares
-from randnets.readout.fit import penalised_cholesky, solve
+from randnets._arrays import Array, matmul, require_memory, row_blocks, sum_of_squares
+from randnets._lanes import for_each
+from randnets.readout.blocks import Block, LazyBlock
+from randnets.readout.cholesky import penalised_cholesky, substitute
+from randnets.readout.fit import solve
 from randnets.readout.spectrum import GRAM_CONDITION_LIMIT
-from randnets.readout.summary import Block, FactorSummary, GramSummary, Summary, merge
+from randnets.readout.summary import FactorSummary, GramSummary, Summary, merge
 
 Split = tuple[Array, Array]
+Score = Callable[[Array, Array, Array | None], Array]
 # Past this many folds, holding and merging a summary of each costs more than it saves.
 _MOST_SHARED_FOLDS = 20
 
@@ -22,7 +25,7 @@ def cross_validate(
     widths: Sequence[int],
     alphas: Sequence[float],
     fit_intercept: bool,
-    score: Callable[[Array, Array, Array | None], Array],
+    score: Score,
 ) -> tuple[Array, Summary]:
     """Scores of shape (widths, alphas, splits) for H's leading columns, and all rows' summary.
 
@@ -34,27 +37,26 @@ def cross_validate(
     heaviest = 1.0 if data.weight is None else data.weight.max()
     is_safe = heaviest * sum_of_squares(data.features) < min(alphas) * GRAM_CONDITION_LIMIT
     summarise = partial((GramSummary if is_safe else FactorSummary).of, fit_intercept=fit_intercept)
-    if _is_partition(splits, data):
-        parts = [summarise([_rows(data, test)]) for _, test in splits]
-        whole = merge(*parts)
-        trained = (merge(*parts[:fold], *parts[fold + 1 :]) for fold in range(len(parts)))
-    else:
-        whole = summarise([data])
-        trained = (summarise([_rows(data, train)]) for train, _ in splits)
+    shares_folds = _is_partition(splits, data)
+    parts = [summarise(_blocks(data, test)) for _, test in splits if shares_folds]
+    whole = merge(*parts) if parts else summarise(_blocks(data, np.arange(len(data.features))))
     scores = np.empty((len(widths), len(alphas), len(splits)))
-    for fold, (summary, (_, test)) in enumerate(zip(trained, splits, strict=True)):
-        features, targets, weight = _rows(data, test)
-        features -= summary.totals.feature_mean
-        for index, coef in enumerate(_paths(summary, widths, alphas)):
-            outputs = matmul(features, coef.reshape(n_features, -1))
-            outputs = outputs.reshape(len(test), *coef.shape[1:]) + summary.totals.target_mean
-            scores[:, index, fold] = score(targets, outputs, weight)
+    for fold, (train, test) in enumerate(splits):
+        others = parts[:fold] + parts[fold + 1 :]
+        summary = merge(*others) if others else summarise(_blocks(data, train))
+        scores[:, :, fold] = _fold_scores(summary, _rows(data, test), widths, alphas, score)
     return scores, whole
 
 
 def _rows(data: Block, rows: Array) -> Block:
     weight = None if data.weight is None else data.weight[rows]
     return Block(data.features[rows], data.targets[rows], weight)
+
+
+def _blocks(data: Block, rows: Array) -> Iterator[LazyBlock]:
+    n_features = data.shape[1]
+    for part in row_blocks(len(rows), n_features):
+        yield LazyBlock(partial(_rows, data, rows[part]), (len(rows[part]), n_features))
 
 
 def _is_partition(splits: Sequence[Split], data: Block) -> bool:
@@ -68,21 +70,34 @@ def _is_partition(splits: Sequence[Split], data: Block) -> bool:
     )
 
 
-def _paths(summary: Summary, widths: Sequence[int], alphas: Sequence[float]) -> Iterator[Array]:
-    """For each penalty, β of shape (features, widths, outputs), with zeros past each width."""
-    squared = summary.as_gram()
+def _fold_scores(
+    summary: Summary, tested: Block, widths: Sequence[int], alphas: Sequence[float], score: Score
+) -> Array:
+    """The scores of shape (widths, alphas) that the summarised rows earn on the tested ones."""
+    squared, totals, (features, targets, weight) = summary.as_gram(), summary.totals, tested
     n_features, n_outputs = squared.cross.shape
     is_used = (np.arange(n_features)[:, None] < np.asarray(widths))[:, :, None]
-    for alpha in alphas:
-        if squared.energy < alpha * GRAM_CONDITION_LIMIT:
+    features -= totals.feature_mean
+    scores = np.empty((len(widths), len(alphas)))
+
+    def coefficients(alpha: float) -> Array:
+        """β of shape (features, widths, outputs), with zeros past each width."""
+        is_safe = squared.energy < alpha * GRAM_CONDITION_LIMIT
+        factor = penalised_cholesky(squared.gram.copy(order="F"), alpha) if is_safe else None
+        if factor is not None:
             # The Cholesky factor of a leading block is the leading block of the factor.
-            cholesky = penalised_cholesky(squared.gram.copy(order="F"), alpha)
-            half = solve_triangular(cholesky, squared.cross, trans="T", check_finite=False)
-            cut = (is_used * half[:, None]).reshape(n_features, -1)
-            coef = solve_triangular(cholesky, cut, check_finite=False)
-            yield coef.reshape(n_features, len(widths), n_outputs)
-        else:
-            coef = np.zeros((n_features, len(widths), n_outputs))
-            for index, width in enumerate(widths):
-                coef[:width, index] = solve(summary.columns(np.arange(width)), alpha).coef
-            yield coef
+            half = substitute(factor, squared.cross, transposed=True)
+            return substitute(factor, (is_used * half[:, None]).reshape(n_features, -1))
+        coef = np.zeros((n_features, len(widths), n_outputs))
+        for index, width in enumerate(widths):
+            coef[:width, index] = solve(summary.columns(np.arange(width)), alpha).coef
+        return coef
+
+    def rate(index: int) -> None:
+        outputs = matmul(features, coefficients(alphas[index]).reshape(n_features, -1))
+        outputs = outputs.reshape(len(features), len(widths), n_outputs) + totals.target_mean
+        scores[:, index] = score(targets, outputs, weight)
+
+    held = n_features**2 + 3 * len(features) * len(widths) * n_outputs
+    for_each(rate, range(len(alphas)), floats_held=held)
+    return scores

@@ -1,42 +1,20 @@
 """Mergeable summaries of the rows seen. Their size does not grow with the rows."""
 
-from collections.abc import Iterable, Iterator
+import ctypes
 from dataclasses import dataclass, replace
 from functools import reduce
-from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import blas, eigh, lapack, svd
+from scipy.linalg import blas, eigh, svd
 
 from randnets._arrays import EPS, Array, matmul, sum_of_squares, upper_gram
+from randnets._blas import call
+from randnets.readout.blocks import Blocks, fold_rows
 from randnets.readout.repeats import NONE_SEEN, counted
 from randnets.readout.spectrum import Spectrum
 from randnets.readout.totals import Totals
 
 _NO_ROWS = "The read-out got no rows with a positive weight."
-
-
-class Block(NamedTuple):
-    """Some rows of H and of T, both 2-D float64, and their weights. They are never written to."""
-
-    features: Array
-    targets: Array
-    weight: Array | None = None
-
-
-def _weighted_rows(blocks: Iterable[Block]) -> Iterator[tuple[Array, Array, Array]]:
-    """The blocks that carry weight, each with its weights spelled out as a column."""
-    for features, targets, weight in blocks:
-        column = np.ones((len(features), 1)) if weight is None else weight[:, None]
-        if column.any():
-            yield features, targets, column
-
-
-def _add_single_gram(features: Array, origin: Array, root: Array, gram: Array | None) -> Array:
-    """Measuring from an origin near the mean spends float32's digits on what varies."""
-    rows = np.subtract(features, origin, out=np.empty(features.shape, np.float32, order="F"))
-    rows *= root.astype(np.float32)
-    return blas.ssyrk(1.0, rows, float(gram is not None), gram, trans=True, overwrite_c=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,50 +27,33 @@ class GramSummary:
     target_energy: float
 
     @classmethod
-    def of(
-        cls, blocks: Iterable[Block], fit_intercept: bool, single: bool = False
-    ) -> "GramSummary":
+    def of(cls, blocks: Blocks, fit_intercept: bool, single: bool = False) -> "GramSummary":
         """``single`` sums HᵀH in float32: twice as fast, and good to about six digits."""
-        gram = moments = None
-        distinct: Array | None = NONE_SEEN
-        n_rows, weight, target_energy, target_sum = 0, 0.0, 0.0, np.zeros(1)
-        for features, targets, column in _weighted_rows(blocks):
-            if gram is None:
-                # Features are centred at the end, which saves a pass. Targets can lie far from
-                # zero, so they are shifted first.
-                shift = fit_intercept * (column * targets).sum(axis=0) / column.sum()
-                origin = matmul(features.T, column)[:, 0] / column.sum() if single else None
-            root = np.sqrt(column)
-            rows = features if (column == 1).all() else root * features
-            shifted = root * (targets - shift)
-            if origin is None:
-                gram = upper_gram(rows, add_to=gram)
-            else:
-                gram = _add_single_gram(features, origin, root, gram)
-            moments = matmul(rows.T, np.hstack([root, shifted]), add_to=moments)
-            n_rows += int(np.count_nonzero(column))
-            distinct = counted(distinct, features, targets, column)
-            weight += float(column.sum())
-            target_energy += sum_of_squares(shifted)
-            target_sum = target_sum + (root * shifted).sum(axis=0)
-        if gram is None or moments is None:
+        summary = cls.of_any(blocks, fit_intercept, single)
+        if summary is None:
             raise ValueError(_NO_ROWS)
-        if origin is not None:
-            gap = moments[:, 0] - weight * origin / 2
-            gram = blas.dsyr2(1.0, origin, gap, a=gram.astype(np.float64), overwrite_a=True)
-        feature_mean = fit_intercept * moments[:, 0] / weight
-        target_mean = fit_intercept * target_sum / weight
-        return cls(
-            Totals(n_rows, weight, feature_mean, shift + target_mean, fit_intercept, distinct),
-            upper_gram(np.sqrt(weight) * feature_mean[None], add_to=gram, sign=-1.0),
-            moments[:, 1:] - weight * np.outer(feature_mean, target_mean),
-            target_energy - weight * float(np.square(target_mean).sum()),
-        )
+        return summary
+
+    @classmethod
+    def of_any(cls, blocks: Blocks, fit_intercept: bool, single: bool) -> "GramSummary | None":
+        """As ``of``, but None if no row has weight."""
+        lanes = fold_rows(_GramSums.add, blocks, lambda: _GramSums(fit_intercept, single))
+        parts = [sums.centred() for sums in lanes if sums.n_rows]
+        return reduce(cls.joined, parts) if parts else None
 
     @property
     def energy(self) -> float:
         """The features' sum of squares before centring, which sets the size of rounding errors."""
         return float(self.gram.trace()) + self.totals.mean_energy
+
+    def joined(self, other: "GramSummary") -> "GramSummary":
+        totals, feature_gap, target_gap = self.totals.merge(other.totals)
+        return GramSummary(
+            totals,
+            upper_gram(feature_gap, add_to=self.gram + other.gram),
+            self.cross + other.cross + feature_gap.T * target_gap,
+            self.target_energy + other.target_energy + sum_of_squares(target_gap),
+        )
 
     def spectrum(self) -> Spectrum:
         values, vectors = eigh(self.gram, lower=False, driver="evd", check_finite=False)
@@ -138,6 +99,57 @@ class GramSummary:
         return GramSummary(self.totals.columns(kept), gram, self.cross[kept], self.target_energy)
 
 
+class _GramSums:
+    """One lane's running sums. Features are centred only at the end, which saves a pass."""
+
+    def __init__(self, fit_intercept: bool, single: bool) -> None:
+        self.fit_intercept, self.single = fit_intercept, single
+        self.gram: Array | None = None
+        self.distinct: Array | None = NONE_SEEN
+        self.n_rows, self.weight, self.target_energy = 0, 0.0, 0.0
+
+    def add(self, features: Array, targets: Array, column: Array) -> "_GramSums":
+        weight = float(column.sum())
+        if not self.n_rows:
+            # Targets can lie far from zero, and float32 has few digits to spend on a mean.
+            self.shift = self.fit_intercept * (column * targets).sum(axis=0) / weight
+            self.origin = matmul(features.T, column)[:, 0] / weight if self.single else None
+            self.moments = np.zeros((features.shape[1], 1 + targets.shape[1]), order="F")
+            self.target_sum = np.zeros(targets.shape[1])
+        root, is_weighted = np.sqrt(column), not (column == 1).all()
+        rows = squared = root * features if is_weighted else features
+        if self.origin is not None:
+            with np.errstate(over="ignore", invalid="ignore"):  # the energy will show it
+                squared = np.empty_like(features, np.float32)
+                np.subtract(features, self.origin, out=squared)
+                if is_weighted:
+                    squared *= root.astype(np.float32)
+        self.gram = upper_gram(squared, add_to=self.gram, single=self.single)
+        shifted = root * (targets - self.shift)
+        matmul(rows.T, np.hstack([root, shifted]), add_to=self.moments)
+        self.n_rows += int(np.count_nonzero(column))
+        self.distinct = counted(self.distinct, features, targets, column)
+        self.weight += weight
+        self.target_energy += sum_of_squares(shifted)
+        self.target_sum += (root * shifted).sum(axis=0)
+        return self
+
+    def centred(self) -> GramSummary:
+        gram, weight, sums = np.asarray(self.gram, np.float64), self.weight, self.moments[:, 0]
+        if self.origin is not None:
+            gap = sums - weight * self.origin / 2
+            gram = blas.dsyr2(1.0, self.origin, gap, a=gram, overwrite_a=True)
+        feature_mean = self.fit_intercept * sums / weight
+        target_mean = self.fit_intercept * self.target_sum / weight
+        means = feature_mean, self.shift + target_mean
+        return GramSummary(
+            Totals(self.n_rows, weight, *means, self.fit_intercept, self.distinct),
+            upper_gram(np.sqrt(weight) * feature_mean[None], add_to=gram, sign=-1.0),
+            self.moments[:, 1:] - weight * np.outer(feature_mean, target_mean),
+            self.target_energy - weight * float(np.square(target_mean).sum()),
+        )
+
+
 @dataclass(frozen=True, eq=False)
 class FactorSummary:
     """R and QᵀT from the centred H = QR, and the part of ‖T‖² outside Q.
@@ -153,29 +165,31 @@ class FactorSummary:
 
     @classmethod
     def of(
-        cls, blocks: Iterable[Block], fit_intercept: bool, start: "FactorSummary | None" = None
+        cls, blocks: Blocks, fit_intercept: bool, start: "FactorSummary | None" = None
     ) -> "FactorSummary":
-        summary = start
-        for features, targets, column in _weighted_rows(blocks):
-            weight = float(column.sum())
+        def add(
+            summary: FactorSummary | None, features: Array, targets: Array, column: Array
+        ) -> FactorSummary | None:
+            weight, n_rows = float(column.sum()), int(np.count_nonzero(column))
             means = [
                 fit_intercept * matmul(a.T, column)[:, 0] / weight for a in (features, targets)
             ]
             seen = NONE_SEEN if summary is None else summary.totals.distinct
-            n_rows, distinct = (
-                int(np.count_nonzero(column)),
-                counted(seen, features, targets, column),
-            )
+            distinct = counted(seen, features, targets, column)
             totals = Totals(n_rows, weight, means[0], means[1], fit_intercept, distinct)
             rows, rotated = features - means[0], np.sqrt(column) * (targets - means[1])
-            rows *= np.sqrt(column)
+            if not (column == 1).all():
+                rows *= np.sqrt(column)
             if summary is None:
-                summary = cls(totals, rows[:0], rotated[:0], 0.0).with_rows(rows, rotated, totals)
-            else:
-                summary = summary.joined(cls(totals, rows, rotated, 0.0))
-        if summary is None:
+                return cls(totals, rows[:0], rotated[:0], 0.0).with_rows(rows, rotated, totals)
+            return summary.joined(cls(totals, rows, rotated, 0.0))
+
+        starts = iter([start])  # only the first lane goes on from it
+        lanes = fold_rows(add, blocks, lambda: next(starts, None))
+        parts = [summary for summary in lanes if summary is not None]
+        if not parts:
             raise ValueError(_NO_ROWS)
-        return summary
+        return reduce(cls.joined, parts)
 
     @property
     def energy(self) -> float:
@@ -206,11 +220,8 @@ class FactorSummary:
                 rows, targets = np.vstack([factor, rows]), np.vstack([rotated, targets])
             if len(rows) < n_features:
                 return FactorSummary(totals, rows, targets, residual)
-            factor = np.zeros((n_features, n_features), order="F")
-            rotated = np.zeros((n_features, targets.shape[1]), order="F")
-        panel = min(n_features, 16 if n_features < 400 else 64)
-        factor, reflectors, scales, _ = lapack.dtpqrt(0, panel, factor, rows)
-        rotated, outside, _ = lapack.dtpmqrt(0, reflectors, scales, rotated, targets, trans="T")
+            factor, rotated = np.zeros((n_features,) * 2), np.zeros((n_features, targets.shape[1]))
+        factor, rotated, outside = _rotate_in(factor, rotated, rows, targets)
         return FactorSummary(totals, factor, rotated, residual + sum_of_squares(outside))
 
     def spectrum(self, exact: bool = True) -> Spectrum:
@@ -245,6 +256,21 @@ class FactorSummary:
         return empty.with_rows(rows, self.rotated, totals)
 
 
+def _rotate_in(*arrays: Array) -> tuple[Array, Array, Array]:
+    """From R, QᵀT and new rows of H and T: the new R and QᵀT, and what is left of those targets."""
+    factor, rotated, rows, targets = (np.array(part, np.float64, order="F") for part in arrays)
+    (n_rows, size), n_outputs = rows.shape, targets.shape[1]
+    if (factor.shape, rotated.shape, len(targets)) != ((size, size), (size, n_outputs), n_rows):
+        raise ValueError(f"Rows of shapes {rows.shape} and {targets.shape} do not fit the summary.")
+    panel = min(size, 16 if size < 1000 else 32)
+    scales, work = np.empty((panel, size), order="F"), np.empty(panel * max(size, n_outputs))
+    info = (ctypes.c_int * 1)()
+    call("dtpqrt", n_rows, size, 0, panel, factor, rows, scales, work, info)
+    sizes = n_rows, n_outputs, size, 0, panel
+    call("dtpmqrt", b"L", b"T", *sizes, rows, scales, rotated, targets, work, info)
+    return factor, rotated, targets
+
+
 Summary = GramSummary | FactorSummary
 
 
@@ -256,10 +282,4 @@ def merge(*summaries: Summary) -> Summary:
 def _merge_pair(first: Summary, second: Summary) -> Summary:
     if isinstance(first, FactorSummary) or isinstance(second, FactorSummary):
         return first.as_factor().joined(second.as_factor())
-    totals, feature_gap, target_gap = first.totals.merge(second.totals)
-    return GramSummary(
-        totals,
-        upper_gram(feature_gap, add_to=first.gram + second.gram),
-        first.cross + second.cross + feature_gap.T * target_gap,
-        first.target_energy + second.target_energy + sum_of_squares(target_gap),
-    )
+    return first.joined(second)

@@ -7,11 +7,23 @@ import numpy as np
 from scipy import sparse
 
 from randnets._arrays import Array, require_memory, row_blocks
-from randnets.reservoirs.loop import ACTIVATIONS, Loop, Units, run
+from randnets.reservoirs.loop import (
+    ACTIVATIONS,
+    LINKS_AT_ONCE,
+    STRANDS,
+    Loop,
+    Matrix,
+    Units,
+    run,
+    run_in_strands,
+)
 from randnets.reservoirs.radius import compiled
 
 _NO_ROWS = np.empty((0, 0))
 _OPEN = Loop(_NO_ROWS, np.empty(0), False, np.empty(0, np.int64), np.empty(0), np.empty(0))
+
+# A usual reservoir forgets its start within about 200 steps, and a strand must outlast that.
+_SHORTEST_STRAND = 256
 
 
 class DivergenceError(ArithmeticError):
@@ -86,6 +98,20 @@ class Reservoir:
             float(self.correction),
         )
 
+    def in_strands(self, units: Units) -> Units:
+        """For ``run_in_strands``: one matrix over states, signals and a 1, with padded rows."""
+        others = sparse.csr_array(np.vstack([units.drive_weights, self.bias]).T)
+        matrix = sparse.hstack([self.recurrent, others], format="csr")
+        counts = np.diff(matrix.indptr)
+        row_starts = np.r_[0, np.cumsum(counts + -counts % LINKS_AT_ONCE)]
+        places = np.arange(matrix.nnz) + np.repeat((row_starts - matrix.indptr)[:-1], counts)
+        columns, values = np.zeros(row_starts[-1], np.uint32), np.zeros(row_starts[-1])
+        columns[places], values[places] = matrix.indices, matrix.data
+        return units._replace(
+            recurrent=Matrix(_NO_ROWS, row_starts.astype(np.uint64), columns, values),
+            centres=(STRANDS * units.centres[:, None] + np.arange(STRANDS, dtype="u4")).ravel(),
+        )
+
     def blocks(
         self,
         drive: Array,
@@ -110,10 +136,19 @@ class Reservoir:
             )
         restarts = np.zeros(len(drive), bool) if restarts is None else restarts
         loop, outputs = closed or (_OPEN, _NO_ROWS)
+        width, done = n_direct + self.n_units, 0
         # Short blocks stay in the cache, and spare the allocator fresh pages.
-        for rows in row_blocks(len(drive), max(512, n_direct + self.n_units)):
-            start = rows.start
-            features = np.empty((len(drive[rows]), n_direct + self.n_units))
+        block_width = max(512, width)
+        if not closed:
+            for stretch in self._stretches(units, drive, state, restarts, width, noise):
+                for rows in row_blocks(len(stretch), block_width):
+                    features = stretch[rows]
+                    yield slice(done, done + len(features)), features
+                    done += len(features)
+        for rows in row_blocks(len(drive) - done, block_width):
+            start = done + rows.start
+            rows = slice(start, done + rows.stop)
+            features = np.empty((len(drive[rows]), width))
             jitter = noise.draw(start, (len(features), self.n_units)) if noise else _NO_ROWS
             run(
                 units, drive[start:], restarts[start:], jitter, state, features, loop, outputs[rows]
@@ -122,6 +157,30 @@ class Reservoir:
                 step = start + int(np.isfinite(features).all(axis=1).argmin())
                 raise DivergenceError(step, "the states overflowed. Lower spectral_radius.")
             yield rows, features
+
+    def _stretches(
+        self,
+        units: Units,
+        drive: Array,
+        state: Array,
+        restarts: Array,
+        width: int,
+        noise: Noise | None,
+    ) -> Iterator[Array]:
+        """The features of as many first rows as can be run in strands. ``state`` advances."""
+        if len(drive) < STRANDS * _SHORTEST_STRAND:
+            return
+        longest = STRANDS * int(np.clip(2**20 // width, 2 * _SHORTEST_STRAND, 2048))
+        count = -(-len(drive) // longest)
+        height, units = len(drive) // count // STRANDS * STRANDS, self.in_strands(units)
+        for start in range(0, count * height, height):
+            features = np.empty((height, width))
+            jitter = noise.draw(start, (height, self.n_units)) if noise else _NO_ROWS
+            merged = run_in_strands(units, drive[start:], restarts[start:], jitter, state, features)
+            if not merged or (self.activation != "tanh" and not np.isfinite(features).all()):
+                return
+            state[:] = features[-1, width - self.n_units :]
+            yield features
 
     def states(
         self, drive: Array, state: Array | None = None, restarts: Array | None = None

@@ -1,0 +1,29 @@
+"""The normal equations (G + αI)β = C, through the factor RᵀR = G + αI. Lanes may call these."""
+
+import ctypes
+
+import numpy as np
+
+from randnets._arrays import Array
+from randnets._blas import call
+
+
+def penalised_cholesky(matrix: Array, penalty: Array | float) -> Array | None:
+    """Overwrite a column-major upper triangle with R, if matrix + penalty·I has such a factor."""
+    matrix[np.diag_indices_from(matrix)] += penalty
+    failed = (ctypes.c_int * 1)()
+    call("dpotrf", b"U", len(matrix), matrix, failed)
+    return None if failed[0] else matrix
+
+
+def substitute(factor: Array, right: Array, transposed: bool = False) -> Array:
+    """R⁻¹ ``right``, or R⁻ᵀ ``right``."""
+    if factor.shape != (len(right),) * 2:
+        raise ValueError(f"A factor of shape {factor.shape} cannot solve for {right.shape}.")
+    solution, flag = np.array(right, np.float64, order="F"), b"T" if transposed else b"N"
+    call("dtrsm", b"L", b"U", flag, b"N", *solution.shape, 1.0, factor, solution)
+    return solution
+
+
+def cholesky_solve(factor: Array, right: Array) -> Array:
+    return substitute(factor, substitute(factor, right, transposed=True))
