@@ -1,0 +1,77 @@
+"""Store a tiny fitted instance of every estimator, as a user of this release would.
+
+Run ``python -m tests.stored.make`` at each release, and commit the new archive. Never remake an
+old archive: only the release that it names can write it.
+"""
+
+import io
+import pickle
+import tarfile
+from pathlib import Path
+
+import numpy as np
+import skops.io
+
+import randnets
+from tests.test_contract import CASES, outputs
+
+N_FITTED, N_SHOWN = 60, 12
+TINY = {"n_hidden": 6, "hidden_layer_sizes": (5, 6), "grid": (4, 2, 2)}
+# Settings under which a fitted model holds other classes or fields than it does by default.
+VARIANTS = {
+    "ELMRegressor": [{"alpha": 0}, {"alpha": 1.0}, {"forgetting": 0.9}, {"n_kept": 3}],
+    "RVFLRegressor": [{"n_hidden": 70}],
+    "CascadeRegressor": [{"n_candidates": 1}],
+    "ConstructiveELMRegressor": [{"update": "newest"}],
+    "DeepRVFLRegressor": [{"ensemble": True}],
+    "FARVFLClassifier": [{"node_tol": 0.3, "unit_tol": 0.1, "n_latent": 3}],
+    "ESNRegressor": [{"feedback_scaling": 0.1, "noise": 0.01}, {"tuning_steps": 2}],
+    "BasisExpansion": [{"basis": "haar"}],
+    "ProcessNetworkClassifier": [{"solver": "hybrid", "max_iter": 5}],
+}
+
+
+def answers(model, X):
+    """What the model gives for these inputs, by each way of asking."""
+    given = {"outputs": outputs(model, X)}
+    if hasattr(model, "forecast"):
+        given["forecast"] = model.forecast(X, 3, exogenous=X[:3, 1:])
+        given["continued"] = model.predict(X, state=model.state_)
+    if hasattr(model, "rules"):
+        given["rules"] = model.rules().evaluate(X)
+    return given
+
+
+def files_of(case, changes):
+    """The model in both formats, and its data with what it gave before and after more learning."""
+    sizes = {name: size for name, size in TINY.items() if name in case.quick}
+    if case.name.endswith("CV"):
+        sizes["n_hidden"] = [4, 6]
+    model = case.make(**sizes | changes)
+    X, y = case.data(model)
+    if hasattr(model, "forecast"):
+        X = np.column_stack([np.roll(y, 1), X[:, 1]])  # so that the output can be fed back
+    model.fit(X[:N_FITTED], y[:N_FITTED])
+    files = {"pickle": pickle.dumps(model), "skops": skops.io.dumps(model)}
+    X, y = X[N_FITTED:][:N_SHOWN], y[N_FITTED:][:N_SHOWN]
+    arrays = {"X": X, "y": y} | answers(model, X)
+    if hasattr(model, "partial_fit"):
+        arrays["learned"] = outputs(model.partial_fit(X, y), X)
+    np.savez(buffer := io.BytesIO(), **arrays)
+    return files | {"npz": buffer.getvalue()}
+
+
+def main():
+    with tarfile.open(
+        Path(__file__).with_name(f"{randnets.__version__}.tar.xz"), "x:xz"
+    ) as archive:
+        for case in CASES:
+            for number, changes in enumerate([{}, *VARIANTS.get(case.name, [])]):
+                for suffix, content in files_of(case, changes).items():
+                    entry = tarfile.TarInfo(f"{case.name}-{number}.{suffix}")
+                    entry.size = len(content)
+                    archive.addfile(entry, io.BytesIO(content))
+
+
+if __name__ == "__main__":
+    main()
