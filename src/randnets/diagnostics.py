@@ -36,6 +36,11 @@ class EchoStateConditions(NamedTuple):
     radius : float
         The spectral radius of (1 − a)·I + g·W, the update linearised at zero. Above 1, a tanh
         reservoir without input or bias has no echo states. Input or bias may restore them.
+
+    Examples
+    --------
+    >>> EchoStateConditions(contraction=1.8, radius=0.9).guaranteed
+    False
     """
 
     contraction: float
@@ -48,7 +53,11 @@ class EchoStateConditions(NamedTuple):
 
 
 def echo_state_conditions(model: Any) -> EchoStateConditions:
-    """The sufficient and the necessary condition for echo states, with any feedback held fixed.
+    r"""The sufficient and the necessary condition for echo states, with any feedback held fixed.
+
+    .. math:: 1 - a + g\,\sigma_{\max}(W) < 1, \qquad \rho\big((1 - a) I + g W\big) \le 1
+
+    Here :math:`a` is the leak rate, and :math:`g` the factor on the activation.
 
     >>> from randnets import ReservoirTransformer
     >>> W = np.array([[0.5, 2.0], [0.0, 0.5]])
@@ -70,7 +79,9 @@ def echo_state_conditions(model: Any) -> EchoStateConditions:
 def lyapunov_exponent(
     model: Any, X: ArrayLike, y: ArrayLike | None = None, *, washout: int = 100
 ) -> float:
-    """The mean logarithmic growth per step of a tiny change of state, while ``X`` drives.
+    r"""The mean logarithmic growth per step of a tiny change of state, while ``X`` drives.
+
+    .. math:: \lambda = \frac{1}{N} \sum_n \ln \frac{\|\delta_n\|}{\|\delta_{n-1}\|}
 
     Below zero the reservoir forgets its start on this input. Above zero it is chaotic. The first
     ``washout`` steps are not counted. A model with output feedback needs the targets ``y``.
@@ -111,7 +122,9 @@ def lyapunov_exponent(
 def forgetting_curve(
     model: Any, X: ArrayLike, y: ArrayLike | None = None, *, random_state: Seed = None
 ) -> Array:
-    """The distance between two runs on ``X`` after each step, as a share of that at the start.
+    r"""The distance between two runs on ``X`` after each step, as a share of that at the start.
+
+    .. math:: d_n = \lVert x_n - x'_n \rVert \,/\, \lVert x_0 - x'_0 \rVert
 
     The runs start from random states in [−1, 1]. With echo states the curve falls to zero.
 

@@ -13,7 +13,9 @@ from randnets._series import as_batch
 
 
 def nrmse(y_true: ArrayLike, y_pred: ArrayLike, scale: float | None = None) -> float:
-    """Root mean squared error over the standard deviation of ``y_true``, or over ``scale``.
+    r"""Root mean squared error over the standard deviation of ``y_true``, or over ``scale``.
+
+    .. math:: \mathrm{NRMSE} = \sqrt{\frac{1}{N} \sum_n \frac{(\hat y_n - y_n)^2}{\sigma_y^2}}
 
     Predicting the mean scores 1. With several channels, the squared ratios are averaged.
 
@@ -39,7 +41,9 @@ def memory_curve(
     amplitude: float = 0.8,
     random_state: int | None = None,
 ) -> Array:
-    """How well a series regressor recalls its input of 1, 2, ... ``max_delay`` steps ago.
+    r"""How well a series regressor recalls its input of 1, 2, ... ``max_delay`` steps ago.
+
+    .. math:: \mathrm{MC}_k = \operatorname{corr}^2\big(y^{(k)}_n,\, u_{n-k}\big)
 
     A clone of ``model`` is fitted on ``n_train`` steps of noise, uniform on ±``amplitude``. Each
     value is the squared correlation of one delay's output with its target over the next
@@ -68,7 +72,9 @@ def memory_curve(
 
 
 def memory_capacity(model: Any, max_delay: int = 200, **protocol: Any) -> float:
-    """The sum of the :func:`memory_curve`, which takes the same arguments.
+    r"""The sum of the :func:`memory_curve`, which takes the same arguments.
+
+    .. math:: \mathrm{MC} = \sum_k \mathrm{MC}_k
 
     >>> from randnets import ESNRegressor
     >>> ring = ESNRegressor(20, topology="cycle", activation="identity", leak_rate=1,

@@ -13,7 +13,12 @@ Arrival = Literal["bundled", "generated", "downloaded", "scikit-learn"]
 
 @dataclass(frozen=True)
 class DataFile:
-    """One file of a data set: its relative path, its hash and, for a download, its address."""
+    """One file of a data set: its relative path, its hash and, for a download, its address.
+
+    >>> (file,) = next(entry for entry in catalogue() if entry.name == "sonar").files
+    >>> file.path, len(file.sha256), file.url
+    ('sonar.csv.xz', 64, None)
+    """
 
     path: str
     sha256: str
@@ -50,6 +55,12 @@ class Entry:
         Columns that the source writes as numbers although they are categories.
     orders : mapping of str to list of str
         The values of those columns whose documented order is not the sorted one.
+
+    Examples
+    --------
+    >>> sonar = next(entry for entry in catalogue() if entry.name == "sonar")
+    >>> sonar.task, sonar.arrival, sonar.shape
+    ('classification', 'bundled', (208, 60))
     """
 
     name: str

@@ -11,7 +11,15 @@ BUNDLED_FOLDER = Path(__file__).with_name("bundled")
 
 
 class DataError(OSError):
-    """A data file is missing or damaged, and no good copy could be had."""
+    """A data file is missing or damaged, and no good copy could be had.
+
+    >>> try:
+    ...     data = fetch("sonar")
+    ... except DataError as error:
+    ...     print(f"Skipping sonar: {error}")
+    >>> issubclass(DataError, OSError)
+    True
+    """
 
 
 def data_folder() -> Path:

@@ -33,6 +33,12 @@ class Dataset:
         The columns of `X` that hold category codes 0, 1, 2, ...
     train_rows : int or None
         If the set has an official split, its first `train_rows` rows are the training part.
+
+    Examples
+    --------
+    >>> sonar = load("sonar")
+    >>> sonar.X.shape, len(sonar.class_names), sonar.X.flags.writeable
+    ((208, 60), 2, False)
     """
 
     name: str

@@ -10,7 +10,9 @@ from randnets._random import Seed, streams
 def make_sinc(
     n_samples: int = 5000, *, noise: float = 0.2, random_state: Seed = None
 ) -> tuple[Array, Array]:
-    """x uniform on [−10, 10], and y = sin(x) / x plus noise uniform on [−noise, noise].
+    r"""x uniform on [−10, 10], and y = sin(x) / x plus noise uniform on [−noise, noise].
+
+    .. math:: y = \frac{\sin x}{x} + \varepsilon
 
     >>> X, y = make_sinc(3, noise=0, random_state=0)
     >>> X.shape, np.allclose(y * X[:, 0], np.sin(X[:, 0]))
@@ -24,7 +26,9 @@ def make_sinc(
 
 
 def make_parity(n_bits: int) -> tuple[Array, Array]:
-    """Every pattern of so many bits, and whether it holds an odd number of ones.
+    r"""Every pattern of so many bits, and whether it holds an odd number of ones.
+
+    .. math:: y = \Big(\sum_i x_i\Big) \bmod 2
 
     >>> X, y = make_parity(2)
     >>> X.tolist(), y.tolist()

@@ -60,7 +60,9 @@ def make_monks(
 def make_ringnorm(
     n_samples: int = 7400, n_features: int = 20, *, random_state: int | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Generate Breiman's ringnorm problem: a narrow Gaussian inside a wide one.
+    r"""Generate Breiman's ringnorm problem: a narrow Gaussian inside a wide one.
+
+    .. math:: x \mid y = 0 \sim N(0, 4I), \qquad x \mid y = 1 \sim N(a \mathbf{1}, I)
 
     Class 0 is N(0, 4I). Class 1 is N(a·1, I) with a = 2/√n_features, as in DELVE's file.
     The classes are equally likely.

@@ -19,7 +19,9 @@ def make_waveforms(
     sawtooth: bool = False,
     random_state: int | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Generate noisy piecewise power curves on [0, 1], in three classes.
+    r"""Generate noisy piecewise power curves on [0, 1], in three classes.
+
+    .. math:: x(u) = u^p + \varepsilon \quad \text{or} \quad x(u) = 1 - u^p + \varepsilon
 
     Each segment draws its exponent p and its length uniformly from its class's ranges: p from
     1.0–1.5, 1.9–2.2 or 2.9–3.3, and the length from 0.9–1.0, 0.8–1.1 or 0.7–1.2. Those ranges are

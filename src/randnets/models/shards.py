@@ -13,7 +13,9 @@ Model = TypeVar("Model", bound=RandomNetwork)
 
 
 def merge_shards(*models: Model) -> Model:
-    """The model of all the shards' rows together, from the models of the shards.
+    r"""The model of all the shards' rows together, from the models of the shards.
+
+    .. math:: \beta = \Big(\sum_s H_s^\top H_s + \alpha I\Big)^{-1} \sum_s H_s^\top T_s
 
     Each model holds a summary of its rows, so no row has to travel. The models must have
     ``partial_fit`` and share their settings, with a number as ``random_state`` and one

@@ -18,7 +18,14 @@ SOLVERS = ("auto", "cholesky", "cholesky32")
 
 @dataclass(frozen=True, eq=False)
 class Readout:
-    """A fitted read-out, with the summary from which ``update`` goes on."""
+    r"""A fitted read-out, with the summary from which ``update`` goes on.
+
+    .. math:: y = h \beta + b
+
+    >>> line = Readout(np.array([[2.0]]), np.array([1.0]), alpha=0.0, summary=None)
+    >>> line(np.array([[10.0]]))
+    array([[21.]])
+    """
 
     coef: Array
     intercept: Array
@@ -40,11 +47,17 @@ def fit_blocks(
     fit_intercept: bool = True,
     solver: str = "auto",
 ) -> Readout:
-    """Fit on an H of the given shape that ``blocks()`` yields piece by piece.
+    r"""Fit on an H of the given shape that ``blocks()`` yields piece by piece.
+
+    .. math:: \min_{\beta, b} \; \sum_i w_i \|h_i \beta + b - t_i\|^2 + \alpha \|\beta\|^2
 
     A tall problem tries the Gram matrix first. If that proves too ill-conditioned, ``blocks`` is
     called a second time and must yield the same rows again. The solvers ``"cholesky"`` and
     ``"cholesky32"`` trust the Gram matrix whatever its condition, and give a frozen read-out.
+
+    >>> H, T = np.array([[0.0], [1.0], [2.0]]), np.array([[1.0], [3.0], [5.0]])
+    >>> fit_blocks(lambda: [Block(H[:2], T[:2]), Block(H[2:], T[2:])], H.shape, 0).coef.round(9)
+    array([[2.]])
     """
     check_problem(shape, alpha)
     check_choice("solver", solver, SOLVERS)
@@ -66,7 +79,9 @@ def fit_arrays(
     weight: Array | None = None,
     fit_intercept: bool = True,
 ) -> Readout:
-    """Fit on an H that is already in memory.
+    r"""Fit on an H that is already in memory.
+
+    .. math:: \min_{\beta, b} \; \sum_i w_i \|h_i \beta + b - t_i\|^2 + \alpha \|\beta\|^2
 
     >>> line = fit_arrays(np.array([[0.0], [1.0], [2.0]]), np.array([[1.0], [3.0], [5.0]]), 0)
     >>> line(np.array([[10.0]])).round(9)
@@ -87,9 +102,16 @@ def update(
     fit_intercept: bool = True,
     forgetting: float = 1.0,
 ) -> Readout:
-    """The read-out of all rows so far, given that of the earlier ones (None at the start).
+    r"""The read-out of all rows so far, given that of the earlier ones (None at the start).
+
+    .. math:: w_i \leftarrow \text{forgetting}^{\,n - i} \, w_i, \qquad i = 1, \dots, n
 
     Each new row multiplies the weight of all rows before it by ``forgetting``.
+
+    >>> H, T = np.array([[0.0], [1.0], [2.0]]), np.array([[1.0], [3.0], [5.0]])
+    >>> first = update(None, lambda: [Block(H[:1], T[:1])], (1, 1), 0)
+    >>> update(first, lambda: [Block(H[1:], T[1:])], (2, 1), 0).coef.round(9)
+    array([[2.]])
     """
     check_number("forgetting", forgetting, "(0, 1]")
     earlier = None if readout is None else readout.summary
@@ -130,7 +152,14 @@ def _fading(
 
 
 def solve(summary: Summary, alpha: Alpha) -> Readout:
-    """The read-out of the summarised rows, as accurate as the summary allows."""
+    r"""The read-out of the summarised rows, as accurate as the summary allows.
+
+    .. math:: \beta = (H^\top H + \alpha I)^{-1} H^\top T
+
+    >>> H, T = np.array([[0.0], [1.0], [2.0]]), np.array([[1.0], [3.0], [5.0]])
+    >>> solve(GramSummary.of([Block(H, T)], fit_intercept=True), alpha=2).coef.round(9)
+    array([[1.]])
+    """
     readout = None if alpha == 0 else solve_squared(summary, alpha)
     return readout or _solve_orthogonal(summary.as_factor(), alpha)
 

@@ -23,10 +23,17 @@ _FREEDOM_COST = 1.4
 
 @dataclass(frozen=True, eq=False)
 class Spectrum:
-    """With H = U S Vᵀ: ``values`` = S², ``basis`` = V S and ``projections`` = UᵀT.
+    r"""With H = U S Vᵀ: ``values`` = S², ``basis`` = V S and ``projections`` = UᵀT.
+
+    .. math:: \beta(\alpha) = V S \,(S^2 + \alpha I)^{-1} U^\top T
 
     ``residual`` is the part of ‖T‖² outside U. ``from_gram`` marks values that came from HᵀH or
     HHᵀ, whose smallest are rounding noise.
+
+    >>> from randnets.readout import Block, FactorSummary
+    >>> spectrum = FactorSummary.of([Block(np.eye(2), np.ones((2, 1)))], False).spectrum()
+    >>> [round(float(spectrum.coef(alpha)[0, 0]), 9) for alpha in (0, 1, 3)]
+    [1.0, 0.5, 0.25]
     """
 
     totals: Totals

@@ -17,7 +17,11 @@ _NO_ROWS = "The read-out got no rows with a positive weight."
 
 
 class Block(NamedTuple):
-    """Some rows of H and of T, both 2-D float64, and their weights. They are never written to."""
+    """Some rows of H and of T, both 2-D float64, and their weights. They are never written to.
+
+    >>> Block(np.ones((3, 2)), np.zeros((3, 1))).features.shape
+    (3, 2)
+    """
 
     features: Array
     targets: Array
@@ -41,7 +45,13 @@ def _add_single_gram(features: Array, origin: Array, root: Array, gram: Array | 
 
 @dataclass(frozen=True, eq=False)
 class GramSummary:
-    """The upper triangle of HᵀH, then HᵀT and ‖T‖², all centred. Fast, but loses digits."""
+    """The upper triangle of HᵀH, then HᵀT and ‖T‖², all centred. Fast, but loses digits.
+
+    >>> H, T = np.array([[0.0], [1.0], [2.0]]), np.array([[1.0], [3.0], [5.0]])
+    >>> summary = GramSummary.of([Block(H, T)], fit_intercept=False)
+    >>> summary.gram.tolist(), summary.cross.tolist()
+    ([[5.0]], [[13.0]])
+    """
 
     totals: Totals
     gram: Array
@@ -144,6 +154,10 @@ class FactorSummary:
 
     While there are fewer rows than features, R is just those rows: the dual form. From then on it
     is square and triangular.
+
+    >>> block = Block(np.array([[3.0], [4.0]]), np.ones((2, 1)))
+    >>> abs(FactorSummary.of([block], fit_intercept=False).factor).round(9)
+    array([[5.]])
     """
 
     totals: Totals
@@ -249,7 +263,15 @@ Summary = GramSummary | FactorSummary
 
 
 def merge(*summaries: Summary) -> Summary:
-    """The summary of all the parts' rows together."""
+    r"""The summary of all the parts' rows together.
+
+    .. math:: H^\top H = \sum_s H_s^\top H_s, \qquad H^\top T = \sum_s H_s^\top T_s
+
+    >>> H, T = np.array([[0.0], [1.0], [2.0]]), np.array([[1.0], [3.0], [5.0]])
+    >>> parts = [GramSummary.of([Block(H[rows], T[rows])], False) for rows in ([0, 1], [2])]
+    >>> merge(*parts).gram.tolist()
+    [[5.0]]
+    """
     return reduce(_merge_pair, summaries)
 
 

@@ -15,7 +15,17 @@ _OPEN = Loop(_NO_ROWS, np.empty(0), False, np.empty(0, np.int64), np.empty(0), n
 
 
 class DivergenceError(ArithmeticError):
-    """A run left all bounds. ``step`` is the index of its first bad step."""
+    """A run left all bounds. ``step`` is the index of its first bad step.
+
+    >>> from randnets import ESNRegressor
+    >>> growth = 1.5 ** np.arange(30)
+    >>> model = ESNRegressor(5, alpha=0, washout=0, random_state=0).fit(growth[:-1], growth[1:])
+    >>> try:
+    ...     model.forecast(growth, steps=5000)
+    ... except DivergenceError as error:
+    ...     print(error.step < 5000)
+    True
+    """
 
     def __init__(self, step: int, cause: str) -> None:
         super().__init__(step, cause)

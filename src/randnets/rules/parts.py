@@ -51,7 +51,14 @@ def interactive_or(log_degrees: Array, log_complements: Array) -> Array:
 
 @dataclass(frozen=True)
 class ThresholdClause:
-    """The clause "x is above t", true to sigmoid(slope·(x − t)). A negative slope means below."""
+    r"""The clause "x is above t", true to sigmoid(slope·(x − t)). A negative slope means below.
+
+    .. math:: \mu(x) = 1 \,/\, \big(1 + e^{-\text{slope} \cdot (x - t)}\big)
+
+    >>> old = ThresholdClause(variable=0, midpoint=60, slope=0.5)
+    >>> old.words(["age"]), old.degree(np.array([[60.0]])).tolist()
+    ('age is above 60 ± 4.394', [0.5])
+    """
 
     variable: int
     midpoint: float
@@ -75,7 +82,14 @@ class ThresholdClause:
 
 @dataclass(frozen=True, eq=False)
 class SetClause:
-    """The clause "x is low or high", where each label names a Gaussian set around its centre."""
+    r"""The clause "x is low or high", where each label names a Gaussian set around its centre.
+
+    .. math:: \mu(x) = 1 - \prod_k \big(1 - e^{-(x - c_k)^2 / \sigma^2}\big)
+
+    >>> extreme = SetClause(0, ("low", "high"), centres=np.array([20.0, 80.0]), width=10)
+    >>> extreme.words(["age"]), extreme.degree(np.array([[20.0], [50.0]])).round(2).tolist()
+    ('age is low or high (σ 10)', [1.0, 0.0])
+    """
 
     variable: int
     labels: tuple[str, ...]
@@ -93,7 +107,13 @@ class SetClause:
 
 @dataclass(frozen=True, eq=False)
 class Linear:
-    """``intercept + values[:, variables] @ slopes``, with a column for each output."""
+    r"""``intercept + values[:, variables] @ slopes``, with a column for each output.
+
+    .. math:: y = b + \sum_i s_i x_i
+
+    >>> Linear(np.array([1.0]), np.array([0]), np.array([[2.0]]))(np.array([[10.0]]))
+    array([[21.]])
+    """
 
     intercept: Array
     variables: Array
@@ -118,7 +138,9 @@ class Linear:
 
 @dataclass(frozen=True, eq=False)
 class Rule:
-    """IF the clauses hold THEN add the consequent, in proportion to how well they hold.
+    r"""IF the clauses hold THEN add the consequent, in proportion to how well they hold.
+
+    .. math:: \text{contribution}(x) = \text{strength}(x) \cdot \text{consequent}(x)
 
     Attributes
     ----------
@@ -128,6 +150,12 @@ class Rule:
         A sigmoid node's thresholds, joined by I-OR, or a fuzzy unit's sets, joined by AND. A rule
         without clauses always fires.
     consequent : Linear
+
+    Examples
+    --------
+    >>> twice_age = Linear(np.array([0.0]), np.array([0]), np.array([[2.0]]))
+    >>> Rule("node 1", (ThresholdClause(0, 60, 0.5),), twice_age).contribution(np.array([[60.0]]))
+    array([[60.]])
     """
 
     name: str

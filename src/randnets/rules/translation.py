@@ -25,6 +25,13 @@ def translate(
 
     ``typical`` holds each input's mean and standard deviation. It decides how the rules are
     worded, and has no effect on their sum.
+
+    >>> X = np.array([[1.0], [2.0], [8.0], [9.0]])
+    >>> units = FuzzyLayer(2, random_state=0).fit(X)
+    >>> coef = np.ones(units.transform(X).shape[1])
+    >>> rules = translate(None, units, coef, np.zeros(1), ["age"], ["score"], units.scaler_)
+    >>> np.allclose(rules.evaluate(X), units.transform(X) @ coef)
+    True
     """
     is_flat, n_inputs = coef.ndim == 1, len(inputs)
     coef, intercept = coef.reshape(len(coef), -1), np.atleast_1d(intercept)

@@ -36,6 +36,12 @@ class Claim:
         that must lie within the central 90 % of ours.
     not_testable : str, optional
         The reason why there is no test.
+
+    Examples
+    --------
+    >>> claim = Claim("1", "A beats B.", "Table 2", "as specified", test="A − B", above=0)
+    >>> claim.outcome(Interval(1.0, 0.5, 1.5)), claim.outcome(Interval(1.0, -0.5, 2.5))
+    ('replicated', 'inconclusive')
     """
 
     id: str
@@ -97,7 +103,13 @@ class Claim:
 
 @dataclass(frozen=True)
 class Verdict:
-    """A claim, its evidence and the outcome."""
+    """A claim, its evidence and the outcome.
+
+    >>> claim = Claim("1", "A beats B.", "Table 2", "as specified", test="A − B", above=0)
+    >>> evidence = Interval(-1.0, -1.5, -0.5)
+    >>> Verdict(claim, evidence, claim.outcome(evidence)).as_dict()["verdict"]
+    'not replicated'
+    """
 
     claim: Claim
     evidence: Interval | None

@@ -16,7 +16,20 @@ _MACHINE_DEPENDENT = ("seconds", "megabytes")
 
 
 class DriftError(AssertionError):
-    """A run differs from the record by more than rounding explains."""
+    """A run differs from the record by more than rounding explains.
+
+    >>> from tempfile import TemporaryDirectory
+    >>> from randnets.study import Study, Trial
+    >>> with TemporaryDirectory() as folder:
+    ...     study = Study(f"{folder}/experiments.py")
+    ...     @study.experiment(lambda: [Trial("model", "data", seed=0)], alone=True)
+    ...     def unrecorded(trial):
+    ...         return {"value": 1}
+    ...     study.check_drift()  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    randnets.study.drift.DriftError: 1 results differ from the record:
+    unrecorded ...
+    """
 
 
 def differences(

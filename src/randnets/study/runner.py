@@ -36,6 +36,17 @@ class Study:
     ----------
     protocol : path
         The chapter's ``experiments.py``, which passes its own ``__file__``.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     study = Study(f"{folder}/experiments.py")
+    ...     @study.experiment(lambda: [Trial("m", "d", seed) for seed in range(3)], alone=True)
+    ...     def squares(trial):
+    ...         return {"value": trial.seed**2}
+    ...     study.run("squares")["value"].tolist()
+    [0, 1, 4]
     """
 
     def __init__(self, protocol: str | Path) -> None:

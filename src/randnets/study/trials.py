@@ -47,6 +47,12 @@ class Trial:
         Take the row from the record, unless the run is extended.
     chaotic : bool
         Rounding can change the result, so the drift check compares it as one of a distribution.
+
+    Examples
+    --------
+    >>> elm, svm = Trial("ELM", "iris", seed=0), Trial("SVM", "iris", seed=0)
+    >>> elm.split_seed == svm.split_seed, elm.model_seed == svm.model_seed
+    (True, False)
     """
 
     model: str
@@ -106,6 +112,11 @@ def median_seconds(job: Callable[[], object], repeats: int = 3, kind: Hashable =
     """The median wall time of ``job``, after one call that warms it up.
 
     Jobs that name the same ``kind`` share one warm-up in each process.
+
+    >>> calls = []
+    >>> seconds = median_seconds(lambda: calls.append(1), repeats=3)
+    >>> len(calls)
+    4
     """
     if kind is None or kind not in _warm:
         job()
