@@ -1,6 +1,7 @@
 """The ELM autoencoder: features from a random layer that learns to give back its input."""
 
 from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 from scipy.special import rel_entr
@@ -16,6 +17,7 @@ from randnets.readout.constrained import procrustes
 from randnets.readout.fit import gram_for, solve_in_place
 
 
+@dataclass(eq=False, repr=False)
 class ELMAutoencoder(FeatureMap):
     r"""The ELM autoencoder of Kasun and colleagues, as a transformer.
 
@@ -55,28 +57,16 @@ class ELMAutoencoder(FeatureMap):
     (150, 5)
     """
 
-    def __init__(
-        self,
-        n_hidden: int = 100,
-        *,
-        activation: str = "tanh",
-        alpha: Alpha = "auto",
-        slope: float = 1.0,
-        orthogonal: bool = False,
-        sparsity: float | None = None,
-        scaling: Scaling = "standard",
-        solver: str = "auto",
-        random_state: Seed = None,
-    ) -> None:
-        self.n_hidden = n_hidden
-        self.activation = activation
-        self.alpha = alpha
-        self.slope = slope
-        self.orthogonal = orthogonal
-        self.sparsity = sparsity
-        self.scaling = scaling
-        self.solver = solver
-        self.random_state = random_state
+    n_hidden: int = 100
+    _: KW_ONLY
+    activation: str = "tanh"
+    alpha: Alpha = "auto"
+    slope: float = 1.0
+    orthogonal: bool = False
+    sparsity: float | None = None
+    scaling: Scaling = "standard"
+    solver: str = "auto"
+    random_state: Seed = None
 
     def _fit(self, X: Array, weight: Array | None) -> None:
         check_number("slope", self.slope, "(0, inf)")

@@ -1,17 +1,18 @@
 """A cascade: every unit sees the inputs and all earlier units."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
 from randnets._arrays import Array, matmul, require_memory
 from randnets._checks import check_choice
-from randnets._random import Seed, draw_seed, streams
+from randnets._random import draw_seed, streams
 from randnets.features.activations import ACTIVATIONS
 from randnets.features.base import FeatureMap
 from randnets.features.dense import RandomLayer
-from randnets.features.scaling import Scaling
-from randnets.features.weights import Scale, draw_weights
+from randnets.features.settings import UnitSettings
+from randnets.features.weights import draw_weights
 
 _PANEL = 16  # units that take what comes from earlier panels in one matrix product
 
@@ -33,7 +34,8 @@ def propagate(sums: Array, links: Array, activation: str) -> Array:
     return sums
 
 
-class RandomCascade(FeatureMap):
+@dataclass(eq=False, repr=False)
+class RandomCascade(UnitSettings, FeatureMap):
     r"""The inputs and a cascade of random units, as a transformer.
 
     .. math:: h_j = g\Big(z w_j + \sum_{q < j} w'_{qj} h_q + b_j\Big),
@@ -61,24 +63,7 @@ class RandomCascade(FeatureMap):
     (2, 5)
     """
 
-    def __init__(
-        self,
-        n_hidden: int = 200,
-        *,
-        activation: str = "tanh",
-        weights: str = "normal",
-        weight_scale: Scale = "auto",
-        bias_scale: float = 1.0,
-        scaling: Scaling = "standard",
-        random_state: Seed = None,
-    ) -> None:
-        self.n_hidden = n_hidden
-        self.activation = activation
-        self.weights = weights
-        self.weight_scale = weight_scale
-        self.bias_scale = bias_scale
-        self.scaling = scaling
-        self.random_state = random_state
+    n_hidden: int = 200
 
     def _fit(self, X: Array, weight: Array | None) -> None:
         for unit, links in enumerate(self.draw_candidates(X, weight, 1)):

@@ -1,6 +1,7 @@
 """Feature maps in series, and the small fixed layers that go between them."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -21,11 +22,11 @@ def check_sizes(name: str, sizes: Any) -> list[int]:
     return widths
 
 
+@dataclass(eq=False, repr=False)
 class Chain(FeatureMap):
     """Each layer maps the output of the one before. Fitting fits the given layers in place."""
 
-    def __init__(self, layers: Sequence[FeatureMap] = ()) -> None:
-        self.layers = layers
+    layers: Sequence[FeatureMap] = ()
 
     def _fit(self, X: Array, weight: Array | None) -> None:
         for layer in self.layers[:-1]:
@@ -46,13 +47,13 @@ class Chain(FeatureMap):
         return max(layer.widest for layer in self.layers)
 
 
+@dataclass(eq=False, repr=False)
 class GivenLayer(FeatureMap):
     """g(XW + b), for weights that were found elsewhere."""
 
-    def __init__(self, weights: Array, biases: Array, activation: str) -> None:
-        self.weights = weights
-        self.biases = biases
-        self.activation = activation
+    weights: Array
+    biases: Array
+    activation: str
 
     def _fit(self, X: Array, weight: Array | None) -> None:
         """There is nothing to learn."""

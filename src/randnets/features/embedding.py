@@ -1,5 +1,6 @@
 """The unsupervised ELM: an embedding that keeps neighbours together."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Self
 
 import numpy as np
@@ -17,6 +18,7 @@ from randnets.features.scaling import Scaling
 from randnets.features.weights import Scale
 
 
+@dataclass(eq=False, repr=False)
 class ELMEmbedding(FeatureMap):
     r"""The unsupervised ELM (US-ELM): coordinates to cluster, which extend to new samples.
 
@@ -51,26 +53,15 @@ class ELMEmbedding(FeatureMap):
     True
     """
 
-    def __init__(
-        self,
-        n_components: int = 2,
-        *,
-        n_hidden: int = 500,
-        n_neighbors: int = 10,
-        alpha: float = 0.1,
-        activation: str = "tanh",
-        weight_scale: Scale = "auto",
-        scaling: Scaling = "standard",
-        random_state: Seed = None,
-    ) -> None:
-        self.n_components = n_components
-        self.n_hidden = n_hidden
-        self.n_neighbors = n_neighbors
-        self.alpha = alpha
-        self.activation = activation
-        self.weight_scale = weight_scale
-        self.scaling = scaling
-        self.random_state = random_state
+    n_components: int = 2
+    _: KW_ONLY
+    n_hidden: int = 500
+    n_neighbors: int = 10
+    alpha: float = 0.1
+    activation: str = "tanh"
+    weight_scale: Scale = "auto"
+    scaling: Scaling = "standard"
+    random_state: Seed = None
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:  # type: ignore[override]
         """Fit the embedding to the rows of ``X``. ``y`` is ignored."""

@@ -1,6 +1,7 @@
 """The layers of ML-ELM and H-ELM."""
 
 from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
@@ -20,13 +21,13 @@ from randnets.readout.fit import gram_for
 _CONSTANT = 0.1  # H-ELM's bias input
 
 
+@dataclass(eq=False, repr=False)
 class EncodedLayer(FeatureMap):
     """g(slope · Zβᵀ) with an autoencoder's β. ``"auto"`` gives g's argument a mean square of 1."""
 
-    def __init__(self, autoencoder: ELMAutoencoder, activation: str, slope: Scale) -> None:
-        self.autoencoder = autoencoder
-        self.activation = activation
-        self.slope = slope
+    autoencoder: ELMAutoencoder
+    activation: str
+    slope: Scale
 
     def _fit(self, X: Array, weight: Array | None) -> None:
         check_choice("activation", self.activation, ACTIVATIONS)
@@ -47,6 +48,7 @@ class EncodedLayer(FeatureMap):
         return self.layer_.map(self.autoencoder.scaler_(X))
 
 
+@dataclass(eq=False, repr=False)
 class SparseELMAutoencoder(FeatureMap):
     r"""The linear L1 autoencoder of H-ELM, as a transformer.
 
@@ -82,22 +84,13 @@ class SparseELMAutoencoder(FeatureMap):
     (array([0., 0., 0.]), array([1., 1., 1.]))
     """
 
-    def __init__(
-        self,
-        n_hidden: int = 100,
-        *,
-        l1: float = 1e-3,
-        iterations: int = 50,
-        damped: bool = True,
-        scaling: Scaling = "standard",
-        random_state: Seed = None,
-    ) -> None:
-        self.n_hidden = n_hidden
-        self.l1 = l1
-        self.iterations = iterations
-        self.damped = damped
-        self.scaling = scaling
-        self.random_state = random_state
+    n_hidden: int = 100
+    _: KW_ONLY
+    l1: float = 1e-3
+    iterations: int = 50
+    damped: bool = True
+    scaling: Scaling = "standard"
+    random_state: Seed = None
 
     def _fit(self, X: Array, weight: Array | None) -> None:
         check_count("n_hidden", self.n_hidden)
@@ -137,13 +130,13 @@ def _stretch_rows(hidden: Array) -> Array:
     return np.divide(2 * hidden - high - low, high - low, out=hidden, where=high > low)
 
 
+@dataclass(eq=False, repr=False)
 class PeakLayer(FeatureMap):
     """H-ELM's last layer: tanh units with orthogonal weights, whose sums reach ±``peak``."""
 
-    def __init__(self, n_hidden: int, peak: float, random_state: Seed) -> None:
-        self.n_hidden = n_hidden
-        self.peak = peak
-        self.random_state = random_state
+    n_hidden: int
+    peak: float
+    random_state: Seed
 
     def _fit(self, X: Array, weight: Array | None) -> None:
         check_count("n_hidden", self.n_hidden)

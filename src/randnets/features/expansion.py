@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -21,6 +22,7 @@ _USUAL_TERMS = 32
 _MOST_TERMS = 1024
 
 
+@dataclass(eq=False, repr=False)
 class BasisExpansion(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     r"""Turn each curve into its coefficients in an orthonormal function basis.
 
@@ -58,18 +60,11 @@ class BasisExpansion(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
     array([[ 0.5 , -0.25]])
     """
 
-    def __init__(
-        self,
-        basis: str = "legendre",
-        n_basis: Terms = "auto",
-        *,
-        tolerance: float | None = None,
-        times: Times = None,
-    ) -> None:
-        self.basis = basis
-        self.n_basis = n_basis
-        self.tolerance = tolerance
-        self.times = times
+    basis: str = "legendre"
+    n_basis: Terms = "auto"
+    _: KW_ONLY
+    tolerance: float | None = None
+    times: Times = None
 
     def fit(self, X: Any, y: object = None) -> Self:
         """Settle the number of terms. ``y`` is ignored."""

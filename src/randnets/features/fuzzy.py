@@ -1,5 +1,6 @@
 """Random first-order Takagi–Sugeno–Kang rules, as a feature map."""
 
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -16,7 +17,22 @@ Size = int | Literal["auto"]
 _MOST_LATENT = 20
 
 
-class FuzzyLayer(FeatureMap):
+@dataclass(eq=False, repr=False, kw_only=True)
+class FuzzySettings:
+    """How fuzzy units are drawn, as described under :class:`FuzzyLayer`."""
+
+    n_latent: Size | None = "auto"
+    n_sets: int = 5
+    n_clauses: int | None = 2
+    span: tuple[float, float] = (-2.0, 2.0)
+    width: float = 1.0
+    scaling: Scaling = "standard"
+    latent_scaling: Scaling = "standard"
+    random_state: Seed = None
+
+
+@dataclass(eq=False, repr=False)
+class FuzzyLayer(FuzzySettings, FeatureMap):
     r"""The fuzzy units of BL-DFIS and FA-RVFLNN, as a transformer.
 
     .. math::
@@ -64,28 +80,7 @@ class FuzzyLayer(FeatureMap):
     (150, 12)
     """
 
-    def __init__(
-        self,
-        n_units: int = 20,
-        *,
-        n_latent: Size | None = "auto",
-        n_sets: int = 5,
-        n_clauses: int | None = 2,
-        span: tuple[float, float] = (-2.0, 2.0),
-        width: float = 1.0,
-        scaling: Scaling = "standard",
-        latent_scaling: Scaling = "standard",
-        random_state: Seed = None,
-    ) -> None:
-        self.n_units = n_units
-        self.n_latent = n_latent
-        self.n_sets = n_sets
-        self.n_clauses = n_clauses
-        self.span = span
-        self.width = width
-        self.scaling = scaling
-        self.latent_scaling = latent_scaling
-        self.random_state = random_state
+    n_units: int = 20
 
     def _fit(self, X: Array, weight: Array | None) -> None:
         self._check_parameters()
@@ -175,12 +170,12 @@ def any_of(values: Array, centres: Array, width: float) -> Array:
     return 1 - np.subtract(1, degrees, out=degrees).prod(axis=0)
 
 
+@dataclass(eq=False, repr=False)
 class AugmentedLayer(FeatureMap):
     """[X | E | F]: an RVFL's columns, then those of the fuzzy units."""
 
-    def __init__(self, nodes: RandomLayer, units: FuzzyLayer) -> None:
-        self.nodes = nodes
-        self.units = units
+    nodes: RandomLayer
+    units: FuzzyLayer
 
     def _fit(self, X: Array, weight: Array | None) -> None:
         self.nodes.fit_checked(X, weight)

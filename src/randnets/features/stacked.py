@@ -1,20 +1,22 @@
 """Random layers in series."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
 from randnets._arrays import Array
 from randnets._checks import check_choice
-from randnets._random import Seed, draw_seed, streams
+from randnets._random import draw_seed, streams
 from randnets.features.base import FeatureMap
 from randnets.features.chain import check_sizes
 from randnets.features.dense import RandomLayer
-from randnets.features.scaling import Scaling, fit_scaler
-from randnets.features.weights import Scale
+from randnets.features.scaling import fit_scaler
+from randnets.features.settings import UnitSettings
 
 
-class RandomStack(FeatureMap):
+@dataclass(eq=False, repr=False)
+class RandomStack(UnitSettings, FeatureMap):
     r"""Several random layers, each fed by the one before, as a transformer.
 
     .. math:: H_0 = Z, \qquad H_k = g(H_{k-1} W_k + b_k)
@@ -38,26 +40,9 @@ class RandomStack(FeatureMap):
     (2, 9)
     """
 
-    def __init__(
-        self,
-        hidden_layer_sizes: Sequence[int] = (200, 500),
-        *,
-        links: str = "none",
-        activation: str = "tanh",
-        weights: str = "normal",
-        weight_scale: Scale = "auto",
-        bias_scale: float = 1.0,
-        scaling: Scaling = "standard",
-        random_state: Seed = None,
-    ) -> None:
-        self.hidden_layer_sizes = hidden_layer_sizes
-        self.links = links
-        self.activation = activation
-        self.weights = weights
-        self.weight_scale = weight_scale
-        self.bias_scale = bias_scale
-        self.scaling = scaling
-        self.random_state = random_state
+    hidden_layer_sizes: Sequence[int] = (200, 500)
+    _: KW_ONLY
+    links: str = "none"
 
     def _fit(self, X: Array, weight: Array | None) -> None:
         check_choice("links", self.links, ("none", "output", "all"))

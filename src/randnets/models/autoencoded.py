@@ -1,6 +1,7 @@
 """Deep networks whose layers are ELM autoencoders: ML-ELM and H-ELM."""
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from randnets.features.base import FeatureMap
 from randnets.features.chain import Chain, check_sizes
 from randnets.features.encoders import EncodedLayer, PeakLayer, SparseELMAutoencoder
 from randnets.features.scaling import Scaling
+from randnets.features.settings import RidgeSettings
 from randnets.features.weights import Scale
 from randnets.models.base import RandomNetwork, part_of
 from randnets.readout import Alpha
@@ -26,35 +28,19 @@ def _per_layer(name: str, setting: Any, depth: int) -> list[Any]:
     return values
 
 
-class MultilayerNetwork(RandomNetwork):
-    def __init__(
-        self,
-        hidden_layer_sizes: Sequence[int] = (100, 500),
-        *,
-        activation: str = "sigmoid",
-        alpha: Alpha = "auto",
-        slope: Scale | Sequence[Scale] = "auto",
-        autoencoder_alpha: Alpha | Sequence[Alpha] = "auto",
-        autoencoder_slope: float | Sequence[float] = 1.0,
-        autoencoder_solver: str | Sequence[str] = "auto",
-        sparsity: float | None = None,
-        scaling: Scaling = "standard",
-        fit_intercept: bool = True,
-        solver: str = "auto",
-        random_state: Seed = None,
-    ) -> None:
-        self.hidden_layer_sizes = hidden_layer_sizes
-        self.activation = activation
-        self.alpha = alpha
-        self.slope = slope
-        self.autoencoder_alpha = autoencoder_alpha
-        self.autoencoder_slope = autoencoder_slope
-        self.autoencoder_solver = autoencoder_solver
-        self.sparsity = sparsity
-        self.scaling = scaling
-        self.fit_intercept = fit_intercept
-        self.solver = solver
-        self.random_state = random_state
+@dataclass(eq=False, repr=False)
+class MultilayerNetwork(RidgeSettings, RandomNetwork):
+    hidden_layer_sizes: Sequence[int] = (100, 500)
+    _: KW_ONLY
+    activation: str = "sigmoid"
+    slope: Scale | Sequence[Scale] = "auto"
+    autoencoder_alpha: Alpha | Sequence[Alpha] = "auto"
+    autoencoder_slope: float | Sequence[float] = 1.0
+    autoencoder_solver: str | Sequence[str] = "auto"
+    sparsity: float | None = None
+    scaling: Scaling = "standard"
+    solver: str = "auto"
+    random_state: Seed = None
 
     def _make_features(self) -> Chain:
         widths = check_sizes("hidden_layer_sizes", self.hidden_layer_sizes)
@@ -128,33 +114,18 @@ class MLELMClassifier(Classifier, MultilayerNetwork):
     """
 
 
-class HierarchicalNetwork(RandomNetwork):
-    def __init__(
-        self,
-        hidden_layer_sizes: Sequence[int] = (100, 100),
-        *,
-        n_hidden: int = 500,
-        alpha: Alpha = "auto",
-        peak: float = 3.0,
-        l1: float = 1e-3,
-        iterations: int = 50,
-        damped: bool = False,
-        scaling: Scaling = "standard",
-        fit_intercept: bool = True,
-        solver: str = "auto",
-        random_state: Seed = None,
-    ) -> None:
-        self.hidden_layer_sizes = hidden_layer_sizes
-        self.n_hidden = n_hidden
-        self.alpha = alpha
-        self.peak = peak
-        self.l1 = l1
-        self.iterations = iterations
-        self.damped = damped
-        self.scaling = scaling
-        self.fit_intercept = fit_intercept
-        self.solver = solver
-        self.random_state = random_state
+@dataclass(eq=False, repr=False)
+class HierarchicalNetwork(RidgeSettings, RandomNetwork):
+    hidden_layer_sizes: Sequence[int] = (100, 100)
+    _: KW_ONLY
+    n_hidden: int = 500
+    peak: float = 3.0
+    l1: float = 1e-3
+    iterations: int = 50
+    damped: bool = False
+    scaling: Scaling = "standard"
+    solver: str = "auto"
+    random_state: Seed = None
 
     def _make_features(self) -> Chain:
         (seeds,) = streams(self.random_state, 1)

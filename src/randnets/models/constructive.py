@@ -1,20 +1,18 @@
 """Networks that grow one unit at a time: constructive ELMs and cascades."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
 from randnets._arrays import Array, matmul, require_memory
 from randnets._checks import check_choice, check_count, check_number
 from randnets._estimator import Classifier, Regressor
-from randnets._random import Seed
 from randnets.features.activations import ACTIVATIONS
 from randnets.features.cascade import RandomCascade
 from randnets.features.dense import RandomLayer
-from randnets.features.scaling import Scaling
-from randnets.features.weights import Scale
+from randnets.features.settings import RidgeSettings, UnitSettings
 from randnets.models.base import RandomNetwork, part_of
-from randnets.readout import Alpha
 from randnets.readout.growth import GrowingReadout
 from randnets.readout.stagewise import StagewiseReadout
 
@@ -62,35 +60,13 @@ def _n_entries(targets: Array, weight: Array | None) -> float:
     return targets.size if weight is None else weight.sum() * targets.shape[1]
 
 
-class ConstructiveNetwork(GrownNetwork):
-    def __init__(
-        self,
-        n_hidden: int = 100,
-        *,
-        update: str = "all",
-        n_candidates: int = 1,
-        tol: float | None = None,
-        activation: str = "tanh",
-        alpha: Alpha = "auto",
-        weights: str = "normal",
-        weight_scale: Scale = "auto",
-        bias_scale: float = 1.0,
-        scaling: Scaling = "standard",
-        fit_intercept: bool = True,
-        random_state: Seed = None,
-    ) -> None:
-        self.n_hidden = n_hidden
-        self.update = update
-        self.n_candidates = n_candidates
-        self.tol = tol
-        self.activation = activation
-        self.alpha = alpha
-        self.weights = weights
-        self.weight_scale = weight_scale
-        self.bias_scale = bias_scale
-        self.scaling = scaling
-        self.fit_intercept = fit_intercept
-        self.random_state = random_state
+@dataclass(eq=False, repr=False)
+class ConstructiveNetwork(RidgeSettings, UnitSettings, GrownNetwork):
+    n_hidden: int = 100
+    _: KW_ONLY
+    update: str = "all"
+    n_candidates: int = 1
+    tol: float | None = None
 
     def _fit(self, X: Array, targets: Array, weight: Array | None) -> None:
         self._check_growth()
@@ -155,33 +131,12 @@ class ConstructiveELMClassifier(Classifier, ConstructiveNetwork):
     """
 
 
-class CascadeNetwork(GrownNetwork):
-    def __init__(
-        self,
-        n_hidden: int = 200,
-        *,
-        n_candidates: int = 1,
-        tol: float | None = None,
-        activation: str = "tanh",
-        alpha: Alpha = "auto",
-        weights: str = "normal",
-        weight_scale: Scale = "auto",
-        bias_scale: float = 1.0,
-        scaling: Scaling = "standard",
-        fit_intercept: bool = True,
-        random_state: Seed = None,
-    ) -> None:
-        self.n_hidden = n_hidden
-        self.n_candidates = n_candidates
-        self.tol = tol
-        self.activation = activation
-        self.alpha = alpha
-        self.weights = weights
-        self.weight_scale = weight_scale
-        self.bias_scale = bias_scale
-        self.scaling = scaling
-        self.fit_intercept = fit_intercept
-        self.random_state = random_state
+@dataclass(eq=False, repr=False)
+class CascadeNetwork(RidgeSettings, UnitSettings, GrownNetwork):
+    n_hidden: int = 200
+    _: KW_ONLY
+    n_candidates: int = 1
+    tol: float | None = None
 
     def _make_features(self) -> RandomCascade:
         return part_of(self, RandomCascade)

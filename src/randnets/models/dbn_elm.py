@@ -1,6 +1,7 @@
 """A deep belief network's features under an incremental random read-out."""
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Self
 
 import numpy as np
@@ -16,6 +17,7 @@ from randnets.models.constructive import ConstructiveELMRegressor
 from randnets.readout import Alpha
 
 
+@dataclass(eq=False, repr=False)
 class DBNELMClassifier(Classifier):
     r"""Restricted Boltzmann machines give features, on which an ELM grows unit by unit.
 
@@ -46,30 +48,17 @@ class DBNELMClassifier(Classifier):
     True
     """
 
-    def __init__(
-        self,
-        hidden_layer_sizes: Sequence[int] = (100,),
-        *,
-        pretrain_epochs: int = 100,
-        batch_size: int = 10,
-        pretrain_rate: float = 0.1,
-        n_hidden: int = 200,
-        update: str = "all",
-        n_candidates: int = 1,
-        tol: float | None = None,
-        alpha: Alpha = "auto",
-        random_state: Seed = None,
-    ) -> None:
-        self.hidden_layer_sizes = hidden_layer_sizes
-        self.pretrain_epochs = pretrain_epochs
-        self.batch_size = batch_size
-        self.pretrain_rate = pretrain_rate
-        self.n_hidden = n_hidden
-        self.update = update
-        self.n_candidates = n_candidates
-        self.tol = tol
-        self.alpha = alpha
-        self.random_state = random_state
+    hidden_layer_sizes: Sequence[int] = (100,)
+    _: KW_ONLY
+    pretrain_epochs: int = 100
+    batch_size: int = 10
+    pretrain_rate: float = 0.1
+    n_hidden: int = 200
+    update: str = "all"
+    n_candidates: int = 1
+    tol: float | None = None
+    alpha: Alpha = "auto"
+    random_state: Seed = None
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:  # type: ignore[override]
         """Pre-train the machines, then grow the read-out."""

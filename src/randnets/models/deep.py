@@ -1,42 +1,21 @@
 """Stacks of random layers: the deep ELM and the deep RVFL."""
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
 from randnets._arrays import Array, require_memory
 from randnets._estimator import Classifier, Regressor
-from randnets._random import Seed
-from randnets.features.scaling import Scaling
+from randnets.features.settings import RidgeSettings, UnitSettings
 from randnets.features.stacked import RandomStack
-from randnets.features.weights import Scale
 from randnets.models.base import OnlineClassifier, OnlineRegressor, RandomNetwork, part_of
-from randnets.readout import Alpha, Readout, fit_arrays
+from randnets.readout import Readout, fit_arrays
 
 
-class DeepNetwork(RandomNetwork):
-    def __init__(
-        self,
-        hidden_layer_sizes: Sequence[int] = (200, 500),
-        *,
-        activation: str = "tanh",
-        alpha: Alpha = "auto",
-        weights: str = "normal",
-        weight_scale: Scale = "auto",
-        bias_scale: float = 1.0,
-        scaling: Scaling = "standard",
-        fit_intercept: bool = True,
-        random_state: Seed = None,
-    ) -> None:
-        self.hidden_layer_sizes = hidden_layer_sizes
-        self.activation = activation
-        self.alpha = alpha
-        self.weights = weights
-        self.weight_scale = weight_scale
-        self.bias_scale = bias_scale
-        self.scaling = scaling
-        self.fit_intercept = fit_intercept
-        self.random_state = random_state
+@dataclass(eq=False, repr=False)
+class DeepNetwork(RidgeSettings, UnitSettings, RandomNetwork):
+    hidden_layer_sizes: Sequence[int] = (200, 500)
 
     def _make_features(self) -> RandomStack:
         return part_of(self, RandomStack)
@@ -73,31 +52,11 @@ class DeepELMClassifier(OnlineClassifier, DeepNetwork):
     """
 
 
-class LinkedNetwork(RandomNetwork):
-    def __init__(
-        self,
-        hidden_layer_sizes: Sequence[int] = (150, 150, 150),
-        *,
-        ensemble: bool = False,
-        activation: str = "tanh",
-        alpha: Alpha = "auto",
-        weights: str = "normal",
-        weight_scale: Scale = "auto",
-        bias_scale: float = 1.0,
-        scaling: Scaling = "standard",
-        fit_intercept: bool = True,
-        random_state: Seed = None,
-    ) -> None:
-        self.hidden_layer_sizes = hidden_layer_sizes
-        self.ensemble = ensemble
-        self.activation = activation
-        self.alpha = alpha
-        self.weights = weights
-        self.weight_scale = weight_scale
-        self.bias_scale = bias_scale
-        self.scaling = scaling
-        self.fit_intercept = fit_intercept
-        self.random_state = random_state
+@dataclass(eq=False, repr=False)
+class LinkedNetwork(RidgeSettings, UnitSettings, RandomNetwork):
+    hidden_layer_sizes: Sequence[int] = (150, 150, 150)
+    _: KW_ONLY
+    ensemble: bool = False
 
     def _make_features(self) -> RandomStack:
         return part_of(self, RandomStack, links="all" if self.ensemble else "output")

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,15 +10,16 @@ from numpy.typing import ArrayLike
 from randnets._arrays import Array
 from randnets._checks import check_choice, check_count, check_number
 from randnets._estimator import Classifier
-from randnets._random import Seed, draw_seed, streams
+from randnets._random import draw_seed, streams
 from randnets.features.dense import RandomLayer
-from randnets.features.scaling import Scaling, fit_scaler
-from randnets.features.weights import Scale
+from randnets.features.scaling import fit_scaler
+from randnets.features.settings import RidgeSettings, UnitSettings
 from randnets.models.base import hidden_blocks, part_of, read_out
-from randnets.readout import Alpha, fit_blocks
+from randnets.readout import fit_blocks
 
 
-class FTDSELMClassifier(Classifier):
+@dataclass(eq=False, repr=False)
+class FTDSELMClassifier(RidgeSettings, UnitSettings, Classifier):
     r"""The fast-training deep stacked ELM of Dong, Shen and Zhang.
 
     .. math:: P_1 = X, \qquad A_d = g(P_d W_d + b_d)\,\beta_d, \qquad P_{d+1} = [\,P_1 \mid A_d\,]
@@ -52,34 +54,11 @@ class FTDSELMClassifier(Classifier):
     [[0, 2], [0, 2], [0, 2]]
     """
 
-    def __init__(
-        self,
-        n_hidden: int | Sequence[int] = 500,
-        *,
-        depth: int = 6,
-        dropout: float = 0.5,
-        passes: str = "scores",
-        activation: str = "tanh",
-        alpha: Alpha = "auto",
-        weights: str = "normal",
-        weight_scale: Scale = "auto",
-        bias_scale: float = 1.0,
-        scaling: Scaling = "standard",
-        fit_intercept: bool = True,
-        random_state: Seed = None,
-    ) -> None:
-        self.n_hidden = n_hidden
-        self.depth = depth
-        self.dropout = dropout
-        self.passes = passes
-        self.activation = activation
-        self.alpha = alpha
-        self.weights = weights
-        self.weight_scale = weight_scale
-        self.bias_scale = bias_scale
-        self.scaling = scaling
-        self.fit_intercept = fit_intercept
-        self.random_state = random_state
+    n_hidden: int | Sequence[int] = 500
+    _: KW_ONLY
+    depth: int = 6
+    dropout: float = 0.5
+    passes: str = "scores"
 
     def _fit(self, X: Array, targets: Array, weight: Array | None) -> None:
         check_count("depth", self.depth)

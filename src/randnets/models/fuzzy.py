@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +13,9 @@ from randnets._checks import check_number
 from randnets._estimator import Classifier, Network, Regressor
 from randnets._random import Seed, draw_seed, streams
 from randnets.features.dense import RandomLayer
-from randnets.features.fuzzy import AugmentedLayer, FuzzyLayer, Size, encoder_size
+from randnets.features.fuzzy import AugmentedLayer, FuzzyLayer, FuzzySettings, Size, encoder_size
 from randnets.features.scaling import Scaling, fit_scaler
+from randnets.features.settings import RidgeSettings
 from randnets.features.weights import Scale
 from randnets.models.base import hidden_blocks, part_of, read_out
 from randnets.readout import Alpha, GrowingReadout, fit_blocks
@@ -164,79 +165,27 @@ def _alone(layer: RandomLayer | FuzzyLayer, index: int) -> RandomLayer | FuzzyLa
     return single
 
 
-class BroadFuzzySystem(RuleNetwork):
+@dataclass(eq=False, repr=False)
+class BroadFuzzySystem(RidgeSettings, FuzzySettings, RuleNetwork):
     _unit_allowance = _Allowance(rows_per_column=3, fewest=8, most_columns=1200)
 
-    def __init__(
-        self,
-        n_units: Size = "auto",
-        *,
-        unit_tol: float | None = None,
-        n_latent: Size | None = "auto",
-        n_sets: int = 5,
-        n_clauses: int | None = 2,
-        span: tuple[float, float] = (-2.0, 2.0),
-        width: float = 1.0,
-        scaling: Scaling = "standard",
-        latent_scaling: Scaling = "standard",
-        alpha: Alpha = "auto",
-        fit_intercept: bool = True,
-        random_state: Seed = None,
-    ) -> None:
-        self.n_units = n_units
-        self.unit_tol = unit_tol
-        self.n_latent = n_latent
-        self.n_sets = n_sets
-        self.n_clauses = n_clauses
-        self.span = span
-        self.width = width
-        self.scaling = scaling
-        self.latent_scaling = latent_scaling
-        self.alpha = alpha
-        self.fit_intercept = fit_intercept
-        self.random_state = random_state
+    n_units: Size = "auto"
+    _: KW_ONLY
+    unit_tol: float | None = None
 
 
-class AugmentedRVFL(RuleNetwork):
+@dataclass(eq=False, repr=False)
+class AugmentedRVFL(RidgeSettings, FuzzySettings, RuleNetwork):
     _node_allowance = _Allowance(rows_per_column=15, fewest=3, most_columns=400)
     _unit_allowance = _Allowance(rows_per_column=5, fewest=3, most_columns=800)
 
-    def __init__(
-        self,
-        n_hidden: Size = "auto",
-        n_units: Size = "auto",
-        *,
-        node_tol: float | None = None,
-        unit_tol: float | None = None,
-        weight_scale: Scale = "auto",
-        input_scaling: Scaling = "standard",
-        n_latent: Size | None = "auto",
-        n_sets: int = 5,
-        n_clauses: int | None = 2,
-        span: tuple[float, float] = (-2.0, 2.0),
-        width: float = 1.0,
-        scaling: Scaling = "standard",
-        latent_scaling: Scaling = "standard",
-        alpha: Alpha = "auto",
-        fit_intercept: bool = True,
-        random_state: Seed = None,
-    ) -> None:
-        self.n_hidden = n_hidden
-        self.n_units = n_units
-        self.node_tol = node_tol
-        self.unit_tol = unit_tol
-        self.weight_scale = weight_scale
-        self.input_scaling = input_scaling
-        self.n_latent = n_latent
-        self.n_sets = n_sets
-        self.n_clauses = n_clauses
-        self.span = span
-        self.width = width
-        self.scaling = scaling
-        self.latent_scaling = latent_scaling
-        self.alpha = alpha
-        self.fit_intercept = fit_intercept
-        self.random_state = random_state
+    n_hidden: Size = "auto"
+    n_units: Size = "auto"
+    _: KW_ONLY
+    node_tol: float | None = None
+    unit_tol: float | None = None
+    weight_scale: Scale = "auto"
+    input_scaling: Scaling = "standard"
 
     def _make_nodes(self, n_rows: float, n_inputs: int, seed: int) -> RandomLayer:
         # Gentler sigmoids are nearly linear, and make rules that hold to about ½ everywhere.

@@ -1,5 +1,6 @@
 """The kernel ELM: the limit of an infinitely wide random layer."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Literal
 
 import numpy as np
@@ -9,27 +10,17 @@ from randnets._arrays import Array, require_memory, row_blocks
 from randnets._checks import check_choice, check_count, check_number
 from randnets._estimator import Classifier, Network, Regressor
 from randnets.features.scaling import Scaling, fit_scaler
-from randnets.readout import Alpha
+from randnets.features.settings import RidgeSettings
 from randnets.readout.kernel import fit_kernel
 
 
-class KernelNetwork(Network):
-    def __init__(
-        self,
-        kernel: str = "rbf",
-        *,
-        gamma: float | Literal["auto"] = "auto",
-        degree: int = 3,
-        alpha: Alpha = "auto",
-        scaling: Scaling = "standard",
-        fit_intercept: bool = True,
-    ) -> None:
-        self.kernel = kernel
-        self.gamma = gamma
-        self.degree = degree
-        self.alpha = alpha
-        self.scaling = scaling
-        self.fit_intercept = fit_intercept
+@dataclass(eq=False, repr=False)
+class KernelNetwork(RidgeSettings, Network):
+    kernel: str = "rbf"
+    _: KW_ONLY
+    gamma: float | Literal["auto"] = "auto"
+    degree: int = 3
+    scaling: Scaling = "standard"
 
     def _fit(self, X: Array, targets: Array, weight: Array | None) -> None:
         check_choice("kernel", self.kernel, ("rbf", "laplacian", "poly", "linear"))

@@ -1,6 +1,7 @@
 """No-Prop: fixed random layers, and an output layer trained by LMS."""
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Self
 
 from numpy.typing import ArrayLike
@@ -8,39 +9,21 @@ from numpy.typing import ArrayLike
 from randnets._arrays import Array
 from randnets._checks import check_count, check_number
 from randnets._estimator import Classifier, Regressor
-from randnets._random import Seed, streams
+from randnets._random import streams
 from randnets.features.base import FeatureMap
-from randnets.features.scaling import Scaling
+from randnets.features.settings import UnitSettings
 from randnets.features.stacked import RandomStack
-from randnets.features.weights import Scale
 from randnets.models.base import RandomNetwork, part_of
 from randnets.readout import Readout
 from randnets.readout.lms import fit_lms
 
 
-class NoPropNetwork(RandomNetwork):
-    def __init__(
-        self,
-        hidden_layer_sizes: Sequence[int] = (200, 200),
-        *,
-        epochs: int = 200,
-        learning_rate: float = 0.1,
-        activation: str = "tanh",
-        weights: str = "normal",
-        weight_scale: Scale = "auto",
-        bias_scale: float = 1.0,
-        scaling: Scaling = "standard",
-        random_state: Seed = None,
-    ) -> None:
-        self.hidden_layer_sizes = hidden_layer_sizes
-        self.epochs = epochs
-        self.learning_rate = learning_rate
-        self.activation = activation
-        self.weights = weights
-        self.weight_scale = weight_scale
-        self.bias_scale = bias_scale
-        self.scaling = scaling
-        self.random_state = random_state
+@dataclass(eq=False, repr=False)
+class NoPropNetwork(UnitSettings, RandomNetwork):
+    hidden_layer_sizes: Sequence[int] = (200, 200)
+    _: KW_ONLY
+    epochs: int = 200
+    learning_rate: float = 0.1
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:  # type: ignore[override]
         """Draw the hidden layers and train the output layer."""

@@ -1,45 +1,26 @@
 """S-ELM: small ELMs in series, each handing a few combinations of its units to the next."""
 
+from dataclasses import KW_ONLY, dataclass
+
 import numpy as np
 from scipy.linalg import orth
 
 from randnets._arrays import Array, matmul, require_memory, row_blocks
 from randnets._checks import check_count
 from randnets._estimator import Classifier, Network, Regressor
-from randnets._random import Seed, draw_seed, streams
+from randnets._random import draw_seed, streams
 from randnets.features.dense import RandomLayer
-from randnets.features.scaling import Scaling
-from randnets.features.weights import Scale
+from randnets.features.settings import RidgeSettings, UnitSettings
 from randnets.models.base import part_of
-from randnets.readout import Alpha, fit_arrays
+from randnets.readout import fit_arrays
 from randnets.readout.spectrum import RANK_TOLERANCE
 
 
-class SerialNetwork(Network):
-    def __init__(
-        self,
-        n_hidden: int = 100,
-        *,
-        depth: int = 5,
-        activation: str = "tanh",
-        alpha: Alpha = "auto",
-        weights: str = "normal",
-        weight_scale: Scale = "auto",
-        bias_scale: float = 1.0,
-        scaling: Scaling = "standard",
-        fit_intercept: bool = True,
-        random_state: Seed = None,
-    ) -> None:
-        self.n_hidden = n_hidden
-        self.depth = depth
-        self.activation = activation
-        self.alpha = alpha
-        self.weights = weights
-        self.weight_scale = weight_scale
-        self.bias_scale = bias_scale
-        self.scaling = scaling
-        self.fit_intercept = fit_intercept
-        self.random_state = random_state
+@dataclass(eq=False, repr=False)
+class SerialNetwork(RidgeSettings, UnitSettings, Network):
+    n_hidden: int = 100
+    _: KW_ONLY
+    depth: int = 5
 
     def _fit(self, X: Array, targets: Array, weight: Array | None) -> None:
         check_count("n_hidden", self.n_hidden)

@@ -1,45 +1,25 @@
 """The two-hidden-layer ELM, whose second layer is solved for."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.linalg import pinv
 
 from randnets._arrays import Array, matmul, require_memory
 from randnets._estimator import Classifier, Regressor
-from randnets._random import Seed
 from randnets.features.chain import Chain, GivenLayer
 from randnets.features.dense import RandomLayer
-from randnets.features.scaling import Scaling
-from randnets.features.weights import Scale
+from randnets.features.settings import RidgeSettings, UnitSettings
 from randnets.models.base import RandomNetwork, hidden_blocks, part_of
-from randnets.readout import Alpha, fit_blocks
+from randnets.readout import fit_blocks
 from randnets.readout.spectrum import RANK_TOLERANCE
 
 _LARGEST_OUTPUT = 0.9  # tanh has an inverse only inside (−1, 1)
 
 
-class TwoLayerNetwork(RandomNetwork):
-    def __init__(
-        self,
-        n_hidden: int = 500,
-        *,
-        activation: str = "tanh",
-        alpha: Alpha = "auto",
-        weights: str = "normal",
-        weight_scale: Scale = "auto",
-        bias_scale: float = 1.0,
-        scaling: Scaling = "standard",
-        fit_intercept: bool = True,
-        random_state: Seed = None,
-    ) -> None:
-        self.n_hidden = n_hidden
-        self.activation = activation
-        self.alpha = alpha
-        self.weights = weights
-        self.weight_scale = weight_scale
-        self.bias_scale = bias_scale
-        self.scaling = scaling
-        self.fit_intercept = fit_intercept
-        self.random_state = random_state
+@dataclass(eq=False, repr=False)
+class TwoLayerNetwork(RidgeSettings, UnitSettings, RandomNetwork):
+    n_hidden: int = 500
 
     def _fit(self, X: Array, targets: Array, weight: Array | None) -> None:
         first = part_of(self, RandomLayer).fit_checked(X, weight)

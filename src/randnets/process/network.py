@@ -1,6 +1,7 @@
 """Process neural networks as scikit-learn estimators."""
 
 import warnings
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -26,53 +27,30 @@ _SOLVERS = (*_SCIPY_SOLVERS, "gradient", "newton", "hybrid")
 _NEGLIGIBLE = 1e-11
 
 
+@dataclass(eq=False, repr=False)
 class ProcessNetwork(Network):
-    def __init__(
-        self,
-        basis: str = "legendre",
-        n_basis: Terms = "auto",
-        n_hidden: int = 8,
-        *,
-        tolerance: float | None = None,
-        times: Times = None,
-        activation: str = "tanh",
-        fit_intercept: bool = True,
-        scaling: str | None = "channel",
-        weight_decay: float = 0.3,
-        init: str = "normal",
-        solver: str = "lbfgs",
-        max_iter: int = 3000,
-        target_error: float | None = None,
-        tol: float = 1e-2,
-        interval: int = 30,
-        learning_rate: float | str = "auto",
-        rate_decay: float = 0.0,
-        damped: bool = True,
-        switch_threshold: float = 0.05,
-        switch_rule: str = "relative",
-        random_state: Seed = None,
-    ) -> None:
-        self.basis = basis
-        self.n_basis = n_basis
-        self.n_hidden = n_hidden
-        self.tolerance = tolerance
-        self.times = times
-        self.activation = activation
-        self.fit_intercept = fit_intercept
-        self.scaling = scaling
-        self.weight_decay = weight_decay
-        self.init = init
-        self.solver = solver
-        self.max_iter = max_iter
-        self.target_error = target_error
-        self.tol = tol
-        self.interval = interval
-        self.learning_rate = learning_rate
-        self.rate_decay = rate_decay
-        self.damped = damped
-        self.switch_threshold = switch_threshold
-        self.switch_rule = switch_rule
-        self.random_state = random_state
+    basis: str = "legendre"
+    n_basis: Terms = "auto"
+    n_hidden: int = 8
+    _: KW_ONLY
+    tolerance: float | None = None
+    times: Times = None
+    activation: str = "tanh"
+    fit_intercept: bool = True
+    scaling: str | None = "channel"
+    weight_decay: float = 0.3
+    init: str = "normal"
+    solver: str = "lbfgs"
+    max_iter: int = 3000
+    target_error: float | None = None
+    tol: float = 1e-2
+    interval: int = 30
+    learning_rate: float | str = "auto"
+    rate_decay: float = 0.0
+    damped: bool = True
+    switch_threshold: float = 0.05
+    switch_rule: str = "relative"
+    random_state: Seed = None
 
     def weight_functions(self, times: ArrayLike) -> Array:
         """The learned :math:`w_{ij}(t)` at ``times`` in [0, 1], for curves in their own units.
