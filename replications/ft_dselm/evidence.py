@@ -1,27 +1,24 @@
 """From the trials' rows to an interval for each claim. Series are indexed by (data set, split)."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from experiments import DEEPEST, DEPTH, MULTIPLES, PAPER_RIVALS, SETS, SPLITS
 
-from randnets.study import Interval
+from randnets.study import Interval, tabular
 from randnets.study.statistics import across_sets, mean_interval, median_interval, ratio_interval
 
 PAIR = ["dataset", "seed"]
 SAME_SIZE, SAME_TIME = "One ELM, same size", "One ELM, same time"
+per_set = partial(tabular.per_set, sets=SETS)
 
 
 def layers(rows: pd.DataFrame, column: str = "test_by_layer") -> pd.DataFrame:
     """A column for each layer, numbered from 1."""
     frame = pd.DataFrame(rows[column].tolist(), index=pd.MultiIndex.from_frame(rows[PAIR]))
     return frame.rename(columns=lambda index: index + 1)
-
-
-def per_set(values: pd.Series | pd.DataFrame) -> pd.Series | pd.DataFrame:
-    means = values.groupby("dataset").agg(pd.Series.mean, skipna=False)
-    return means.loc[list(SETS)]
 
 
 def slope(frame: pd.DataFrame) -> np.ndarray:

@@ -6,7 +6,7 @@ from dataclasses import KW_ONLY, dataclass
 import numpy as np
 from scipy.special import rel_entr
 
-from randnets._arrays import EPS, Array, matmul
+from randnets._arrays import EPS, Array, matmul, row_blocks
 from randnets._checks import check_number
 from randnets._random import Seed
 from randnets.features.base import FeatureMap
@@ -71,7 +71,6 @@ class ELMAutoencoder(FeatureMap):
     def _fit(self, X: Array, weight: Array | None) -> None:
         check_number("slope", self.slope, "(0, inf)")
         self.scaler_ = fit_scaler(X, self.scaling, weight)
-        scaled = self.scaler_(X)
         layer = RandomLayer(
             self.n_hidden,
             activation=self.activation,
@@ -79,12 +78,13 @@ class ELMAutoencoder(FeatureMap):
             weight_scale=self.slope,
             scaling=None,
             random_state=self.random_state,
-        ).fit_checked(scaled)
+        ).fit_checked(X)
         layer.biases_ /= np.linalg.norm(layer.biases_) / self.slope
 
         def blocks() -> Iterator[Block]:
-            for rows, hidden in layer.map_blocks(scaled):
-                yield Block(hidden, scaled[rows], None if weight is None else weight[rows])
+            for rows in row_blocks(len(X), max(self.n_hidden, X.shape[1])):
+                scaled = self.scaler_(X[rows])
+                yield Block(layer.map(scaled), scaled, None if weight is None else weight[rows])
 
         if self.orthogonal:
             self.components_ = procrustes(blocks())

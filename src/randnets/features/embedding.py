@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import eigh
+from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import laplacian
 from sklearn.neighbors import kneighbors_graph
 
@@ -16,6 +17,14 @@ from randnets.features.base import FeatureMap
 from randnets.features.dense import RandomLayer
 from randnets.features.scaling import Scaling
 from randnets.features.weights import Scale
+
+_PANEL = 64
+
+
+def _quadratic_form(matrix: csr_matrix, hidden: Array) -> Array:
+    """HᵀMH, a panel of columns at a time, as MH is as large as H."""
+    panels = (hidden[:, start : start + _PANEL] for start in range(0, hidden.shape[1], _PANEL))
+    return np.hstack([matmul(hidden.T, matrix @ panel) for panel in panels])
 
 
 @dataclass(eq=False, repr=False)
@@ -75,14 +84,14 @@ class ELMEmbedding(FeatureMap):
         if len(X) <= self.n_components:
             raise ValueError(f"{len(X)} sample(s) cannot span {self.n_components} components.")
         width = self.n_hidden
-        require_memory(2 * width * (len(X) + width), f"An embedding by {width:,} units")
+        require_memory(width * (len(X) + 4 * width), f"An embedding by {width:,} units")
         shared = ("activation", "weight_scale", "scaling", "random_state")
         layer = RandomLayer(width, **{name: getattr(self, name) for name in shared}).fit_checked(X)
         hidden = layer.map_whole(X)
         self.mean_ = hidden.mean(axis=0)
         hidden -= self.mean_
         graph = kneighbors_graph(layer.scaler_(X), min(self.n_neighbors, len(X) - 1))
-        roughness = matmul(hidden.T, laplacian(graph.maximum(graph.T)).tocsr() @ hidden)
+        roughness = _quadratic_form(laplacian(graph.maximum(graph.T)).tocsr(), hidden)
         roughness[np.diag_indices(width)] += self.alpha
         # HᵀH may be singular, so the problem is turned round: most variance per roughness.
         best = (width - self.n_components, width - 1)

@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
-from randnets._arrays import Array, matmul, require_memory, row_blocks
+from randnets._arrays import Array, matmul, row_blocks
 from randnets._checks import check_choice, check_count, check_number
 from randnets._random import Seed, streams
 from randnets.features.activations import ACTIVATIONS
@@ -96,7 +96,6 @@ class SparseELMAutoencoder(FeatureMap):
         check_count("n_hidden", self.n_hidden)
         check_count("iterations", self.iterations)
         check_number("l1", self.l1)
-        require_memory(2 * len(X) * self.n_hidden, f"Encoding {len(X):,} rows")
         self.scaler_ = fit_scaler(X, self.scaling, weight)
         (stream,) = streams(self.random_state, 1)
         self.weights_ = draw_weights(stream, X.shape[1] + 1, self.n_hidden, "uniform", 1.0)
@@ -109,7 +108,14 @@ class SparseELMAutoencoder(FeatureMap):
 
         summary = gram_for("cholesky", blocks(), self.n_hidden, fit_intercept=False)
         self.components_ = shrink(summary, self.l1, self.iterations, self.damped)
-        self.rescaler_ = fit_scaler(self._codes(X), "minmax", weight)
+        self.rescaler_ = fit_scaler(self._extreme_codes(X, weight), "minmax")
+
+    def _extreme_codes(self, X: Array, weight: Array | None) -> Array:
+        """The lowest and the highest codes in each block of the rows that count."""
+        seen = X if weight is None else X[weight > 0]
+        blocks = row_blocks(len(seen), max(X.shape[1], self.n_hidden))
+        codes = (self._codes(seen[rows]) for rows in blocks)
+        return np.vstack([(block.min(axis=0), block.max(axis=0)) for block in codes])
 
     def _codes(self, X: Array) -> Array:
         return matmul(self._inputs(X), self.components_.T)

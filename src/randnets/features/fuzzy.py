@@ -1,5 +1,6 @@
 """Random first-order Takagi–Sugeno–Kang rules, as a feature map."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -133,14 +134,24 @@ class FuzzyLayer(FuzzySettings, FeatureMap):
         return self.latent_scaler_(self._encode(X))
 
     def map(self, X: Array) -> Array:
+        return self._columns(np.ascontiguousarray(self.latent(X).T), slice(None))
+
+    def each_unit(self, X: Array) -> Iterator[Array]:
+        """The units' columns on all rows, one unit at a time."""
         latent = np.ascontiguousarray(self.latent(X).T)
-        columns = np.empty((len(self.widths_), len(latent) + 1, len(X)))
+        for unit in range(len(self.widths_)):
+            yield self._columns(latent, slice(unit, unit + 1))
+
+    def _columns(self, latent: Array, chosen: slice) -> Array:
+        """F of the chosen units. ``latent`` has a row for each feature."""
+        active, widths = self.active_[chosen], self.widths_[chosen]
+        columns = np.empty((len(widths), len(latent) + 1, latent.shape[1]))
         columns[:, 0] = 1.0
-        for unit, feature in np.argwhere(self.active_.any(axis=2)).tolist():
-            centres = self.centres_[self.active_[unit, feature]]
-            columns[unit, 0] *= any_of(latent[feature], centres, self.widths_[unit])
+        for unit, feature in np.argwhere(active.any(axis=2)).tolist():
+            centres = self.centres_[active[unit, feature]]
+            columns[unit, 0] *= any_of(latent[feature], centres, widths[unit])
         np.multiply(columns[:, :1], latent, out=columns[:, 1:])
-        return columns.reshape(self.n_outputs, len(X)).T
+        return columns.reshape(-1, latent.shape[1]).T
 
     def keep_units(self, kept: Array) -> None:
         """Delete from the fitted layer every unit that the mask or index array leaves out."""

@@ -22,7 +22,7 @@ _UPDATES: dict[str, type[GrowingReadout | StagewiseReadout]] = {
 }
 
 
-class GrownNetwork(RandomNetwork):
+class GrownNetwork(RidgeSettings, UnitSettings, RandomNetwork):
     n_hidden: int
     n_candidates: int
     tol: float | None
@@ -61,7 +61,7 @@ def _n_entries(targets: Array, weight: Array | None) -> float:
 
 
 @dataclass(eq=False, repr=False)
-class ConstructiveNetwork(RidgeSettings, UnitSettings, GrownNetwork):
+class ConstructiveNetwork(GrownNetwork):
     n_hidden: int = 100
     _: KW_ONLY
     update: str = "all"
@@ -132,7 +132,7 @@ class ConstructiveELMClassifier(Classifier, ConstructiveNetwork):
 
 
 @dataclass(eq=False, repr=False)
-class CascadeNetwork(RidgeSettings, UnitSettings, GrownNetwork):
+class CascadeNetwork(GrownNetwork):
     n_hidden: int = 200
     _: KW_ONLY
     n_candidates: int = 1

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Self
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from randnets._arrays import Array
@@ -12,7 +11,7 @@ from randnets._estimator import Classifier
 from randnets._random import Seed, draw_seed, streams
 from randnets.baselines.pretrained import DBNClassifier
 from randnets.features.chain import Chain, GivenLayer, check_sizes
-from randnets.models.base import part_of
+from randnets.models.base import part_of, read_out
 from randnets.models.constructive import ConstructiveELMRegressor
 from randnets.readout import Alpha
 
@@ -74,5 +73,5 @@ class DBNELMClassifier(Classifier):
         self.scaler_, self.machines_ = scaler, machines
 
     def _outputs(self, X: Array) -> Array:
-        blocks = self.machines_.map_blocks(self.scaler_(X))
-        return np.concatenate([self.head_.predict(codes) for _, codes in blocks])
+        features = Chain([self.machines_, self.head_.features_])
+        return read_out(features, self.head_.readout_, self.scaler_(X))

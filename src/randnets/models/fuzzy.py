@@ -1,8 +1,7 @@
 """Networks that are also fuzzy rule bases: BL-DFIS, and FA-RVFLNN, which adds an RVFL to it."""
 
 from collections.abc import Sequence
-from copy import copy
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -11,14 +10,15 @@ from sklearn.utils.validation import check_is_fitted
 from randnets._arrays import Array
 from randnets._checks import check_number
 from randnets._estimator import Classifier, Network, Regressor
-from randnets._random import Seed, draw_seed, streams
+from randnets._random import draw_seed, streams
 from randnets.features.dense import RandomLayer
 from randnets.features.fuzzy import AugmentedLayer, FuzzyLayer, FuzzySettings, Size, encoder_size
 from randnets.features.scaling import Scaling, fit_scaler
 from randnets.features.settings import RidgeSettings
 from randnets.features.weights import Scale
 from randnets.models.base import hidden_blocks, part_of, read_out
-from randnets.readout import Alpha, GrowingReadout, fit_blocks
+from randnets.models.fuzzy_growth import grow
+from randnets.readout import GrowingReadout, fit_blocks
 from randnets.rules import RuleBase, translate
 
 _AUTO_WEIGHT_LENGTH = 3.0
@@ -47,17 +47,13 @@ class _Allowance(NamedTuple):
         return max(self.fewest, round(columns / columns_each))
 
 
-class RuleNetwork(Network):
+class RuleNetwork(RidgeSettings, FuzzySettings, Network):
     """What both models share. BL-DFIS is the case without direct links and sigmoid nodes."""
 
     _unit_allowance: _Allowance
     n_units: Size
-    n_latent: Size | None
     node_tol: float | None = None
     unit_tol: float | None
-    alpha: Alpha
-    fit_intercept: bool
-    random_state: Seed
 
     def _make_nodes(self, n_rows: float, n_inputs: int, seed: int) -> RandomLayer | None:
         return None
@@ -95,37 +91,16 @@ class RuleNetwork(Network):
         targets: Array,
         weight: Array | None,
     ) -> None:
-        """Add nodes, then units, one at a time, and cut both layers to the size reached."""
         growing = GrowingReadout(targets, self.alpha, weight, self.fit_intercept)
         n_values = (len(X) if weight is None else weight.sum()) * targets.shape[1]
 
-        def step(stage: int, n_hidden: int, n_units: int, columns: Array) -> None:
-            growing.add(columns)
+        def rmse() -> float:
             # Choosing a penalty at every step would cost more than the growth itself.
             error = growing.objective if self.alpha == "auto" else growing.error
-            self.growth_.append(Step(stage, n_hidden, n_units, float(np.sqrt(error / n_values))))
+            return float(np.sqrt(error / n_values))
 
-        def short_of(tolerance: float | None) -> bool:
-            return tolerance is None or self.growth_[-1].rmse > tolerance
-
-        first_unit, n_hidden, n_units = _alone(units, 0).map(X), 0, 1
-        if nodes is None:
-            step(1, 0, 1, first_unit)
-        else:
-            n_hidden = 1
-            step(1, 1, 1, np.hstack([first_unit, _alone(nodes, 0).map(X)]))  # and the direct links
-            while n_hidden < len(nodes.biases_) and short_of(self.node_tol):
-                step(2, n_hidden + 1, 1, _alone(nodes, n_hidden).map(X)[:, -1:])
-                n_hidden += 1
-            nodes.keep_units(np.arange(n_hidden))
-        ends = [first_unit.shape[1], growing.n_columns]
-        while n_units < len(units.widths_) and short_of(self.unit_tol):
-            step(3, n_hidden, n_units + 1, _alone(units, n_units).map(X))
-            n_units += 1
-        units.keep_units(np.arange(n_units))
-        readout = growing.readout()
-        unit, links_and_nodes, more_units = np.split(readout.coef, ends)
-        self.readout_ = replace(readout, coef=np.vstack([links_and_nodes, unit, more_units]))
+        self.readout_, steps = grow(growing, nodes, units, X, (self.node_tol, self.unit_tol), rmse)
+        self.growth_ = [Step(*step) for step in steps]
 
     def _outputs(self, X: Array) -> Array:
         return read_out(self.features_, self.readout_, X)
@@ -158,15 +133,8 @@ class RuleNetwork(Network):
         )
 
 
-def _alone(layer: RandomLayer | FuzzyLayer, index: int) -> RandomLayer | FuzzyLayer:
-    """A fitted layer with only one of its units."""
-    single = copy(layer)
-    single.keep_units(np.array([index]))
-    return single
-
-
 @dataclass(eq=False, repr=False)
-class BroadFuzzySystem(RidgeSettings, FuzzySettings, RuleNetwork):
+class BroadFuzzySystem(RuleNetwork):
     _unit_allowance = _Allowance(rows_per_column=3, fewest=8, most_columns=1200)
 
     n_units: Size = "auto"
@@ -175,7 +143,7 @@ class BroadFuzzySystem(RidgeSettings, FuzzySettings, RuleNetwork):
 
 
 @dataclass(eq=False, repr=False)
-class AugmentedRVFL(RidgeSettings, FuzzySettings, RuleNetwork):
+class AugmentedRVFL(RuleNetwork):
     _node_allowance = _Allowance(rows_per_column=15, fewest=3, most_columns=400)
     _unit_allowance = _Allowance(rows_per_column=5, fewest=3, most_columns=800)
 

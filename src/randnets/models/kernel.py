@@ -1,17 +1,35 @@
 """The kernel ELM: the limit of an infinitely wide random layer."""
 
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from typing import Literal
 
-import numpy as np
 from sklearn.metrics.pairwise import pairwise_kernels
 
-from randnets._arrays import Array, require_memory, row_blocks
+from randnets._arrays import Array, require_memory
 from randnets._checks import check_choice, check_count, check_number
 from randnets._estimator import Classifier, Network, Regressor
-from randnets.features.scaling import Scaling, fit_scaler
+from randnets.features.base import FeatureMap
+from randnets.features.scaling import Scaler, Scaling, fit_scaler
 from randnets.features.settings import RidgeSettings
+from randnets.models.base import read_out
 from randnets.readout.kernel import fit_kernel
+
+
+@dataclass(eq=False, repr=False)
+class _KernelColumns(FeatureMap):
+    """A row's kernel value with each centre."""
+
+    scaler: Scaler
+    centres: Array
+    kernel: Callable[[Array, Array], Array]
+
+    @property
+    def n_outputs(self) -> int:
+        return len(self.centres)
+
+    def map(self, X: Array) -> Array:
+        return self.kernel(self.scaler(X), self.centres)
 
 
 @dataclass(eq=False, repr=False)
@@ -29,17 +47,17 @@ class KernelNetwork(RidgeSettings, Network):
         require_memory(4 * len(X) ** 2, f"The kernel of {len(X):,} rows", "Use a random layer.")
         self.scaler_ = fit_scaler(X, self.scaling, weight)
         self.centres_ = self.scaler_(X)
-        kernel = self._kernel(self.centres_).T  # column-major, for LAPACK to work in place
+        # Column-major, for LAPACK to work in place.
+        kernel = self._kernel(self.centres_, self.centres_).T
         self.readout_ = fit_kernel(kernel, targets, self.alpha, weight, self.fit_intercept)
         self.alpha_ = self.readout_.alpha
 
-    def _kernel(self, scaled: Array) -> Array:
+    def _kernel(self, scaled: Array, centres: Array) -> Array:
         shape = {"gamma": None if self.gamma == "auto" else self.gamma, "degree": self.degree}
-        return pairwise_kernels(scaled, self.centres_, self.kernel, filter_params=True, **shape)
+        return pairwise_kernels(scaled, centres, self.kernel, filter_params=True, **shape)
 
     def _outputs(self, X: Array) -> Array:
-        blocks = (self.scaler_(X[rows]) for rows in row_blocks(len(X), len(self.centres_)))
-        return np.concatenate([self.readout_(self._kernel(scaled)) for scaled in blocks])
+        return read_out(_KernelColumns(self.scaler_, self.centres_, self._kernel), self.readout_, X)
 
 
 class KernelELMRegressor(Regressor, KernelNetwork):

@@ -5,15 +5,39 @@ from dataclasses import KW_ONLY, dataclass
 import numpy as np
 from scipy.linalg import orth
 
-from randnets._arrays import Array, matmul, require_memory, row_blocks
+from randnets._arrays import Array
 from randnets._checks import check_count
 from randnets._estimator import Classifier, Network, Regressor
 from randnets._random import draw_seed, streams
+from randnets.features.base import FeatureMap
 from randnets.features.dense import RandomLayer
 from randnets.features.settings import RidgeSettings, UnitSettings
-from randnets.models.base import part_of
-from randnets.readout import fit_arrays
+from randnets.models.base import hidden_blocks, part_of, read_out
+from randnets.readout import Readout, fit_blocks
 from randnets.readout.spectrum import RANK_TOLERANCE
+
+
+@dataclass(eq=False, repr=False)
+class _Module(FeatureMap):
+    """[P | X] ↦ [P | g(XW + b)], where P is what the module before passed on."""
+
+    layer: RandomLayer
+    n_passed: int
+
+    @property
+    def n_outputs(self) -> int:
+        return self.n_passed + self.layer.n_outputs
+
+    def map(self, X: Array) -> Array:
+        return np.hstack([X[:, : self.n_passed], self.layer.map(X[:, self.n_passed :])])
+
+    def passed_on(self, stacked: Array, projection: Array) -> Array:
+        """The next module's [P | X]."""
+        X = stacked[:, self.n_passed :]
+        if not projection.size:  # a constant target has β = 0, and so no direction
+            return X
+        directions = Readout(projection, np.zeros(projection.shape[1]), 0.0, None)
+        return np.hstack([read_out(self, directions, stacked), X])
 
 
 @dataclass(eq=False, repr=False)
@@ -23,34 +47,26 @@ class SerialNetwork(RidgeSettings, UnitSettings, Network):
     depth: int = 5
 
     def _fit(self, X: Array, targets: Array, weight: Array | None) -> None:
-        check_count("n_hidden", self.n_hidden)
         check_count("depth", self.depth)
-        require_memory(2 * len(X) * self.n_hidden, f"A module on {len(X):,} rows")
         (seeds,) = streams(self.random_state, 1)
-        layers, projections, passed = [], [], np.empty((len(X), 0))
+        layers, projections, stacked = [], [], X
         for _ in range(self.depth):
             layer = part_of(self, RandomLayer, random_state=draw_seed(seeds)).fit_checked(X, weight)
-            hidden = np.hstack([passed, layer.map(X)])
-            readout = fit_arrays(hidden, targets, self.alpha, weight, self.fit_intercept)
+            module = _Module(layer, stacked.shape[1] - X.shape[1])
+            hidden = hidden_blocks(module, stacked, targets, weight)
+            readout = fit_blocks(*hidden, self.alpha, self.fit_intercept)
             layers.append(layer)
-            projections.append(orth(readout.coef, RANK_TOLERANCE))
-            passed = _project(hidden, projections[-1])
-        self.layers_, self.projections_, self.readout_ = layers, projections[:-1], readout.frozen()
-
-    def _last_hidden(self, X: Array) -> Array:
-        hidden = self.layers_[0].map(X)
-        for projection, layer in zip(self.projections_, self.layers_[1:], strict=True):
-            hidden = np.hstack([_project(hidden, projection), layer.map(X)])
-        return hidden
+            if len(layers) < self.depth:
+                projections.append(orth(readout.coef, RANK_TOLERANCE))
+                stacked = module.passed_on(stacked, projections[-1])
+        self.layers_, self.projections_, self.readout_ = layers, projections, readout.frozen()
 
     def _outputs(self, X: Array) -> Array:
-        blocks = row_blocks(len(X), len(self.readout_.coef))
-        return np.concatenate([self.readout_(self._last_hidden(X[rows])) for rows in blocks])
-
-
-def _project(hidden: Array, projection: Array) -> Array:
-    """A constant target has β = 0, and so no direction to pass on."""
-    return matmul(hidden, projection) if projection.size else hidden[:, :0]
+        module, stacked = _Module(self.layers_[0], 0), X
+        for projection, layer in zip(self.projections_, self.layers_[1:], strict=True):
+            stacked = module.passed_on(stacked, projection)
+            module = _Module(layer, projection.shape[1])
+        return read_out(module, self.readout_, stacked)
 
 
 class StackedELMRegressor(Regressor, SerialNetwork):

@@ -1,11 +1,12 @@
 """The two-hidden-layer ELM, whose second layer is solved for."""
 
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 from scipy.linalg import pinv
 
-from randnets._arrays import Array, matmul, require_memory
+from randnets._arrays import Array, matmul, require_memory, row_blocks
 from randnets._estimator import Classifier, Regressor
 from randnets.features.chain import Chain, GivenLayer
 from randnets.features.dense import RandomLayer
@@ -17,22 +18,38 @@ from randnets.readout.spectrum import RANK_TOLERANCE
 _LARGEST_OUTPUT = 0.9  # tanh has an inverse only inside (−1, 1)
 
 
+class _WantedSums:
+    """tanh⁻¹(c·Tβ⁺). It is as large as H, so rows are computed only when they are sliced."""
+
+    def __init__(self, targets: Array, coef: Array) -> None:
+        self._targets, self._inverse = targets, pinv(coef, rtol=RANK_TOLERANCE)
+        largest = max(
+            np.abs(self._outputs(rows)).max() for rows in row_blocks(len(targets), len(coef))
+        )
+        self._factor = _LARGEST_OUTPUT / (largest or 1.0)
+
+    def _outputs(self, rows: slice) -> Array:
+        return matmul(self._targets[rows], self._inverse)
+
+    def __getitem__(self, rows: slice) -> Array:
+        return np.arctanh(self._factor * self._outputs(rows))
+
+
 @dataclass(eq=False, repr=False)
 class TwoLayerNetwork(RidgeSettings, UnitSettings, RandomNetwork):
     n_hidden: int = 500
 
     def _fit(self, X: Array, targets: Array, weight: Array | None) -> None:
         first = part_of(self, RandomLayer).fit_checked(X, weight)
-        require_memory(2 * len(X) * first.n_outputs, f"A second layer on {len(X):,} rows")
+        require_memory(4 * first.n_outputs**2, f"A second layer of {first.n_outputs:,} units")
         shallow = self._fit_readout(first, X, targets, weight)
         # The second layer has seen the targets, so cross-validation would trust it too much.
         alpha = shallow.alpha
-        centre = self.fit_intercept * np.average(targets, axis=0, weights=weight)
-        wanted = matmul(targets - centre, pinv(shallow.coef, rtol=RANK_TOLERANCE))
+        centred = targets - self.fit_intercept * np.average(targets, axis=0, weights=weight)
         if weight is not None:
-            wanted[weight == 0] = 0.0
-        wanted *= _LARGEST_OUTPUT / (np.abs(wanted).max() or 1.0)
-        solved = fit_blocks(*hidden_blocks(first, X, np.arctanh(wanted), weight), alpha)
+            centred[weight == 0] = 0.0
+        wanted = cast(Array, _WantedSums(centred, shallow.coef))
+        solved = fit_blocks(*hidden_blocks(first, X, wanted, weight), alpha)
         features = Chain([first, GivenLayer(solved.coef, solved.intercept, "tanh")])
         hidden = hidden_blocks(features, X, targets, weight)
         self.readout_ = fit_blocks(*hidden, alpha, self.fit_intercept).frozen()

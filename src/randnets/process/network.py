@@ -20,11 +20,11 @@ from randnets.features.scaling import Scaler, fit_scaler
 from randnets.models.base import part_of
 from randnets.process.objective import GAINS, Point, Problem
 from randnets.process.solvers import Method, Run, alternate, lbfgs, levenberg_marquardt
+from randnets.process.start import coefficient_scaler, random_point
 from randnets.process.steps import GradientDescent, Newton
 
 _SCIPY_SOLVERS = {"lbfgs": lbfgs, "lm": levenberg_marquardt}
 _SOLVERS = (*_SCIPY_SOLVERS, "gradient", "newton", "hybrid")
-_NEGLIGIBLE = 1e-11
 
 
 @dataclass(eq=False, repr=False)
@@ -82,7 +82,7 @@ class ProcessNetwork(Network):
         weight = np.ones(len(X)) if weight is None else np.array(weight)
         expansion = part_of(self, BasisExpansion).fit_checked(X, weight > 0)
         coefficients = expansion.map(X)
-        scale_in = self._input_scaler(coefficients, expansion.n_basis_, weight)
+        scale_in = coefficient_scaler(coefficients, expansion.n_basis_, self.scaling, weight)
         scale_out = fit_scaler(targets, self.scaling and "standard", weight)
         if not self.fit_intercept:
             scale_out = Scaler(np.zeros_like(scale_out.offset), scale_out.scale)
@@ -99,20 +99,8 @@ class ProcessNetwork(Network):
         self.error_history_, self.switches_ = np.array(run.errors), np.array(run.switches, int)
         self.n_iter_, self.converged_ = run.n_iter, bool(run.converged)
         if not self.converged_:
-            warnings.warn(self._complaint(run), ConvergenceWarning, stacklevel=3)
-
-    def _input_scaler(self, coefficients: Array, n_basis: int, weight: Array) -> Scaler:
-        scaler = fit_scaler(coefficients, self.scaling and "standard", weight)
-        if self.scaling is None:
-            return scaler
-        variances = np.average((coefficients - scaler.offset) ** 2, axis=0, weights=weight)
-        variances, means = variances.reshape(-1, n_basis), scaler.offset.reshape(-1, n_basis)
-        size = np.sqrt((variances + means**2).sum(axis=1, keepdims=True))
-        if self.scaling == "channel":
-            variances[:] = variances.mean(axis=1, keepdims=True)
-        # A coefficient that is zero in theory holds rounding noise, which must not be blown up.
-        spread = np.where(np.sqrt(variances) > _NEGLIGIBLE * size, np.sqrt(variances), size)
-        return Scaler(scaler.offset, np.where(spread > 0, spread, 1.0).ravel())
+            message = f"The {self.solver} solver {run.complaint()}"
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
 
     def _start(self, coefficients: Array, targets: Array, weight: Array) -> Point:
         n_curves, n_inputs = coefficients.shape
@@ -130,13 +118,7 @@ class ProcessNetwork(Network):
         for layer in problem.layers(penalty)[: 1 + self.fit_intercept]:
             layer[:, -1] = 0.0
         (stream,) = streams(self.random_state, 1)
-        parameters = stream.random(size) if self.init == "uniform" else stream.normal(size=size)
-        neurons, outputs = problem.layers(parameters)
-        neurons[:, -1] *= -1  # what was drawn is the threshold
-        if self.init == "normal":
-            neurons *= 0.5 / np.sqrt(n_inputs)
-            outputs *= 0.5 / np.sqrt(n_hidden)
-        return Point(problem, parameters)
+        return random_point(problem, self.init, stream)
 
     def _train(self, start: Point) -> Run:
         methods: list[Method] = []
@@ -153,20 +135,6 @@ class ProcessNetwork(Network):
             elif not run.finished:
                 _SCIPY_SOLVERS[self.solver](run)
         return run
-
-    def _complaint(self, run: Run) -> str:
-        lowest, last = min(run.errors), run.errors[-1]
-        if last > lowest and max(run.errors[run.errors.index(lowest) :]) > 2 * lowest:
-            cause, remedy = "diverged", 'Use learning_rate="auto" and damped=True'
-        elif run.n_iter >= self.max_iter:
-            cause, remedy = "did not converge", "Raise max_iter, or try another solver"
-        else:
-            cause, remedy = "did not converge", "It is stuck: try more neurons or another start"
-        goal = f", target_error={run.target:g}" if run.target else ""
-        return (
-            f"The {self.solver} solver {cause}: the error is {last:.3g} at iteration {run.n_iter} "
-            f"(lowest {lowest:.3g}{goal}). {remedy}."
-        )
 
     def _outputs(self, X: Curves) -> Array:
         sums = matmul(self.expansion_.map(X), self.weights_) - self.thresholds_

@@ -65,6 +65,21 @@ class Run:
             return False
         return self.errors[-1] <= min(self.errors) + self._slack
 
+    def complaint(self) -> str:
+        """What went wrong with a run that did not converge, and what to try."""
+        lowest, last = min(self.errors), self.errors[-1]
+        if last > lowest and max(self.errors[self.errors.index(lowest) :]) > 2 * lowest:
+            cause, remedy = "diverged", 'Use learning_rate="auto" and damped=True'
+        elif self.n_iter >= self.max_iter:
+            cause, remedy = "did not converge", "Raise max_iter, or try another solver"
+        else:
+            cause, remedy = "did not converge", "It is stuck: try more neurons or another start"
+        goal = f", target_error={self.target:g}" if self.target else ""
+        return (
+            f"{cause}: the error is {last:.3g} at iteration {self.n_iter} "
+            f"(lowest {lowest:.3g}{goal}). {remedy}."
+        )
+
     def visit(self, point: Point) -> None:
         """Log one iteration of a scipy solver, and end that solver if the run is over."""
         self.point = point
