@@ -1,30 +1,103 @@
 """Imports point one way, and every public name is documented."""
 
 import ast
+from graphlib import TopologicalSorter
+from importlib.util import resolve_name
 
 import pytest
 
 import randnets
 from randnets._folders import PACKAGE, content_folder
 
-MODELS = {"models", "baselines", "process"}
-MAPS = {"readout", "features", "reservoirs"}
-FORBIDDEN = {
-    **dict.fromkeys(MAPS, MODELS | {"cli", "study"}),
-    **dict.fromkeys(MODELS, frozenset({"cli", "study"})),
-    **dict.fromkeys(["study", "datasets"], MODELS | MAPS | {"cli"}),
+# A part may import its own layer and those before it. Private modules are the part "_".
+LAYERS = [
+    {"_"},
+    {"datasets", "metrics", "readout"},
+    {"features"},
+    {"reservoirs", "rules"},
+    {"diagnostics"},
+    {"baselines", "models", "process"},
+    {"study"},
+    {"compare"},
+    {"cli"},
+]
+LEVELS = {part: level for level, parts in enumerate(LAYERS) for part in parts}
+# These know no model, nor anything that models are made of.
+ONLY = {"datasets": {"_", "datasets"}, "study": {"_", "datasets", "study"}}
+FILES = {
+    ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in PACKAGE.rglob("*.py")
+    if "_content" not in path.relative_to(PACKAGE).parts
 }
 
 
-@pytest.mark.parametrize("part", sorted(FORBIDDEN))
-def test_imports_point_one_way(part):
-    imported = {
-        node.module.split(".")[1]
-        for path in (PACKAGE / part).rglob("*.py")
-        for node in ast.walk(ast.parse(path.read_bytes()))
-        if isinstance(node, ast.ImportFrom) and node.module.startswith("randnets.")
+def part_of(module):
+    name = f"{module}._".split(".")[1]
+    return "_" if name.startswith("_") else name
+
+
+def home_of(name):
+    """The module that a dotted name comes from, also if the package loads it on first use."""
+    if lazy := randnets._HOMES.get(name.removeprefix("randnets.")):
+        return f"randnets.{lazy}"
+    return name if name in FILES else name.rpartition(".")[0]
+
+
+def imported(nodes, package):
+    """The package's own modules that these statements import or reach as ``randnets.Name``."""
+    names = []
+    for node in nodes:
+        if isinstance(node, ast.Import):
+            names += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            source = resolve_name("." * node.level + (node.module or ""), package)
+            names += [f"{source}.{alias.name}" for alias in node.names]
+        elif isinstance(node, ast.Attribute) and node.attr in randnets.__all__:
+            names.append(f"randnets.{node.attr}")
+    return {home_of(name) for name in names if name.startswith("randnets.")}
+
+
+def violations(source, package, part):
+    allowed = ONLY.get(part) or {other for other in LEVELS if LEVELS[other] <= LEVELS[part]}
+    return set(map(part_of, imported(ast.walk(ast.parse(source)), package))) - allowed
+
+
+def package_of(module):
+    return module if FILES[module].stem == "__init__" else module.rpartition(".")[0]
+
+
+def test_imports_point_one_way():
+    assert set(map(part_of, FILES)) <= LEVELS.keys(), "Give the new part a place in LAYERS."
+    found = {
+        module: violations(path.read_bytes(), package_of(module), part_of(module))
+        for module, path in FILES.items()
     }
-    assert imported and not imported & FORBIDDEN[part]
+    assert {module: parts for module, parts in found.items() if parts} == {}
+
+
+def test_no_modules_import_each_other_as_they_load():
+    graph = {
+        module: imported(ast.parse(path.read_bytes()).body, package_of(module)) - {module}
+        for module, path in FILES.items()
+    }
+    assert "randnets.models.base" in graph["randnets.models.elm"]
+    TopologicalSorter(graph).prepare()  # raises CycleError, which lists the modules
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import randnets.models.elm",
+        "from randnets import models",
+        "from randnets import ELMRegressor",
+        "from ..models.elm import ELMRegressor",
+        "import randnets as rn; rn.ELMRegressor()",
+        "def late():\n    from randnets.models import elm",
+    ],
+)
+def test_every_way_to_import_a_model_is_caught(source):
+    for part in LEVELS.keys() - {"baselines", "models", "process", "compare", "cli"}:
+        assert violations(source, f"randnets.{part}", part) == {"models"}
 
 
 def test_every_public_name_is_in_the_reference():

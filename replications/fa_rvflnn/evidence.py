@@ -51,7 +51,7 @@ def largest_gap(ours: np.ndarray, published: np.ndarray | float) -> Interval:
 def gather(results: Results) -> dict[str, Interval]:
     growth, lean = results.rows["growth"], (LEAN[FA], LEAN[BL], LARGE)
     return {
-        "1": exact(results.rows["sigmoid_rules"]["gap"].max()),
+        "1": exact(results.rows["sigmoid_rules"]["gap"].max(skipna=False)),
         "2a": largest_gap(example.node_outputs(), example.E),
         "2b": largest_gap(example.contributions().sum(axis=0), example.OUTPUT),
         "2c": largest_gap(example.thresholds() / example.THRESHOLDS, 1.0),

@@ -6,6 +6,7 @@ import threading
 from dataclasses import replace
 from functools import cache
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -148,3 +149,16 @@ def test_fetch_command_checks_all_names_first(server):
     with pytest.raises(ValueError, match="'adlut'"):
         run_command("fetch", "wpbc", "adlut")
     assert server.requests == 0
+
+
+def test_the_list_reaches_a_reader_that_leaves_after_its_first_read(monkeypatch):
+    received = []
+
+    def write(text):
+        if received:
+            raise BrokenPipeError
+        received.append(text)
+
+    monkeypatch.setattr("sys.stdout", SimpleNamespace(write=write))
+    assert run_command("list") == 0
+    assert "sonar" in received[0]

@@ -48,3 +48,9 @@ def test_a_forecast_is_prediction_on_its_own_outputs():
 def test_too_large_a_rate_is_reported():
     with pytest.raises(DivergenceError, match="learning_rate"):
         BPDCRegressor(learning_rate=10, random_state=0).fit(X, Y)
+
+
+@pytest.mark.parametrize("size", [-1, 2.5, None])
+def test_a_bad_size_is_named(size):
+    with pytest.raises(ValueError, match="n_hidden"):
+        BPDCRegressor(size).fit([1, 2, 3], [2, 3, 4])

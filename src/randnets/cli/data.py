@@ -1,6 +1,7 @@
 """``randnets data``: list the data sets, and download the ones that are not bundled."""
 
 import argparse
+import sys
 import textwrap
 
 _ROW = "{:<19}{:<15}{:>11}  {:<13}{:<8}{}"
@@ -23,13 +24,14 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 def _list(args: argparse.Namespace) -> int:
     from randnets.datasets import catalogue, data_folder, is_present
 
-    print(_ROW.format("name", "task", "shape", "arrival", "present", "source"))
+    lines = [_ROW.format("name", "task", "shape", "arrival", "present", "source")]
     for entry in catalogue():
         shape = "{} x {}".format(*entry.shape)
         present = "yes" if is_present(entry.name) else "no"
         source = textwrap.shorten(entry.source.split(",")[0], _SOURCE_WIDTH, placeholder="...")
-        print(_ROW.format(entry.name, entry.task, shape, entry.arrival, present, source))
-    print(f"\nFolder for downloads (set by RANDNETS_DATA): {data_folder()}")
+        lines.append(_ROW.format(entry.name, entry.task, shape, entry.arrival, present, source))
+    lines.append(f"\nFolder for downloads (set by RANDNETS_DATA): {data_folder()}\n")
+    sys.stdout.write("\n".join(lines))  # at once, as a reader such as head may leave early
     return 0
 
 

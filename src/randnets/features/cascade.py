@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from randnets._arrays import Array, matmul, require_memory
-from randnets._checks import check_choice
+from randnets._checks import check_choice, check_count
 from randnets._random import draw_seed, streams
 from randnets.features.activations import ACTIVATIONS
 from randnets.features.base import FeatureMap
@@ -71,6 +71,7 @@ class RandomCascade(UnitSettings, FeatureMap):
 
     def draw_candidates(self, X: Array, weight: Array | None, count: int) -> Iterator[Array]:
         """Draw ``count`` input weights for each place, and yield each place's ``count`` links."""
+        check_count("n_hidden", self.n_hidden)
         check_choice("activation", self.activation, ACTIVATIONS)
         for_inputs, for_links = streams(self.random_state, 2)
         changes = {"activation": "identity", "random_state": draw_seed(for_inputs)}

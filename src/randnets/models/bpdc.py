@@ -120,11 +120,9 @@ class BPDCRegressor(ESNRegressor):
         self.__dict__.pop("state_", None)
         n_inputs, n_outputs = inputs.steps.shape[1], targets.steps.shape[1]
         for_reservoir, for_feedback, *_ = self._streams()
+        reservoir = self._draw_reservoir(n_inputs, for_reservoir)
         feedback = self._weights_into_units("feedback_weights", for_feedback, n_outputs)
-        self.network_ = replace(
-            self._draw_reservoir(n_inputs, for_reservoir),
-            feedback_weights=self.feedback_scaling * feedback,
-        )
+        self.network_ = replace(reservoir, feedback_weights=self.feedback_scaling * feedback)
         self.scaler_ = fit_scaler(inputs.steps, self.scaling)
         self._target_range = fit_scaler(targets.steps, self.target_scaling)
         self._flat_target = targets.flat
