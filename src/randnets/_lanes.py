@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from functools import cache
+from functools import cache, reduce
 from itertools import chain, islice
 from threading import Lock
 from typing import TypeVar
@@ -67,10 +67,7 @@ def fold(
         with _lanes_instead_of_blas_threads() as granted:
             if granted:
                 return _fold_on_threads(step, stream, [start() for _ in range(n_lanes)])
-    state = start()
-    for item in stream:
-        state = step(state, item)
-    return [state]
+    return [reduce(step, stream, start())]
 
 
 def _fold_on_threads(

@@ -1,5 +1,7 @@
 """Random first-order Takagi–Sugeno–Kang rules, as a feature map."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -16,7 +18,22 @@ Size = int | Literal["auto"]
 _MOST_LATENT = 20
 
 
-class FuzzyLayer(FeatureMap):
+@dataclass(eq=False, repr=False, kw_only=True)
+class FuzzySettings:
+    """How fuzzy units are drawn, as described under :class:`FuzzyLayer`."""
+
+    n_latent: Size | None = "auto"
+    n_sets: int = 5
+    n_clauses: int | None = 2
+    span: tuple[float, float] = (-2.0, 2.0)
+    width: float = 1.0
+    scaling: Scaling = "standard"
+    latent_scaling: Scaling = "standard"
+    random_state: Seed = None
+
+
+@dataclass(eq=False, repr=False)
+class FuzzyLayer(FuzzySettings, FeatureMap):
     r"""The fuzzy units of BL-DFIS and FA-RVFLNN, as a transformer.
 
     .. math::
@@ -64,28 +81,7 @@ class FuzzyLayer(FeatureMap):
     (150, 12)
     """
 
-    def __init__(
-        self,
-        n_units: int = 20,
-        *,
-        n_latent: Size | None = "auto",
-        n_sets: int = 5,
-        n_clauses: int | None = 2,
-        span: tuple[float, float] = (-2.0, 2.0),
-        width: float = 1.0,
-        scaling: Scaling = "standard",
-        latent_scaling: Scaling = "standard",
-        random_state: Seed = None,
-    ) -> None:
-        self.n_units = n_units
-        self.n_latent = n_latent
-        self.n_sets = n_sets
-        self.n_clauses = n_clauses
-        self.span = span
-        self.width = width
-        self.scaling = scaling
-        self.latent_scaling = latent_scaling
-        self.random_state = random_state
+    n_units: int = 20
 
     def _fit(self, X: Array, weight: Array | None) -> None:
         self._check_parameters()
@@ -138,14 +134,24 @@ class FuzzyLayer(FeatureMap):
         return self.latent_scaler_(self._encode(X))
 
     def map(self, X: Array) -> Array:
+        return self._columns(np.ascontiguousarray(self.latent(X).T), slice(None))
+
+    def each_unit(self, X: Array) -> Iterator[Array]:
+        """The units' columns on all rows, one unit at a time."""
         latent = np.ascontiguousarray(self.latent(X).T)
-        columns = np.empty((len(self.widths_), len(latent) + 1, len(X)))
+        for unit in range(len(self.widths_)):
+            yield self._columns(latent, slice(unit, unit + 1))
+
+    def _columns(self, latent: Array, chosen: slice) -> Array:
+        """F of the chosen units. ``latent`` has a row for each feature."""
+        active, widths = self.active_[chosen], self.widths_[chosen]
+        columns = np.empty((len(widths), len(latent) + 1, latent.shape[1]))
         columns[:, 0] = 1.0
-        for unit, feature in np.argwhere(self.active_.any(axis=2)).tolist():
-            centres = self.centres_[self.active_[unit, feature]]
-            columns[unit, 0] *= any_of(latent[feature], centres, self.widths_[unit])
+        for unit, feature in np.argwhere(active.any(axis=2)).tolist():
+            centres = self.centres_[active[unit, feature]]
+            columns[unit, 0] *= any_of(latent[feature], centres, widths[unit])
         np.multiply(columns[:, :1], latent, out=columns[:, 1:])
-        return columns.reshape(self.n_outputs, len(X)).T
+        return columns.reshape(-1, latent.shape[1]).T
 
     def keep_units(self, kept: Array) -> None:
         """Delete from the fitted layer every unit that the mask or index array leaves out."""
@@ -175,12 +181,12 @@ def any_of(values: Array, centres: Array, width: float) -> Array:
     return 1 - np.subtract(1, degrees, out=degrees).prod(axis=0)
 
 
+@dataclass(eq=False, repr=False)
 class AugmentedLayer(FeatureMap):
     """[X | E | F]: an RVFL's columns, then those of the fuzzy units."""
 
-    def __init__(self, nodes: RandomLayer, units: FuzzyLayer) -> None:
-        self.nodes = nodes
-        self.units = units
+    nodes: RandomLayer
+    units: FuzzyLayer
 
     def _fit(self, X: Array, weight: Array | None) -> None:
         self.nodes.fit_checked(X, weight)

@@ -1,9 +1,9 @@
 """A deep belief network's features under an incremental random read-out."""
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Self
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from randnets._arrays import Array
@@ -11,11 +11,12 @@ from randnets._estimator import Classifier
 from randnets._random import Seed, draw_seed, streams
 from randnets.baselines.pretrained import DBNClassifier
 from randnets.features.chain import Chain, GivenLayer, check_sizes
-from randnets.models.base import part_of
+from randnets.models.base import part_of, read_out
 from randnets.models.constructive import ConstructiveELMRegressor
 from randnets.readout import Alpha
 
 
+@dataclass(eq=False, repr=False)
 class DBNELMClassifier(Classifier):
     r"""Restricted Boltzmann machines give features, on which an ELM grows unit by unit.
 
@@ -46,30 +47,17 @@ class DBNELMClassifier(Classifier):
     True
     """
 
-    def __init__(
-        self,
-        hidden_layer_sizes: Sequence[int] = (100,),
-        *,
-        pretrain_epochs: int = 100,
-        batch_size: int = 10,
-        pretrain_rate: float = 0.1,
-        n_hidden: int = 200,
-        update: str = "all",
-        n_candidates: int = 1,
-        tol: float | None = None,
-        alpha: Alpha = "auto",
-        random_state: Seed = None,
-    ) -> None:
-        self.hidden_layer_sizes = hidden_layer_sizes
-        self.pretrain_epochs = pretrain_epochs
-        self.batch_size = batch_size
-        self.pretrain_rate = pretrain_rate
-        self.n_hidden = n_hidden
-        self.update = update
-        self.n_candidates = n_candidates
-        self.tol = tol
-        self.alpha = alpha
-        self.random_state = random_state
+    hidden_layer_sizes: Sequence[int] = (100,)
+    _: KW_ONLY
+    pretrain_epochs: int = 100
+    batch_size: int = 10
+    pretrain_rate: float = 0.1
+    n_hidden: int = 200
+    update: str = "all"
+    n_candidates: int = 1
+    tol: float | None = None
+    alpha: Alpha = "auto"
+    random_state: Seed = None
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:  # type: ignore[override]
         """Pre-train the machines, then grow the read-out."""
@@ -85,5 +73,5 @@ class DBNELMClassifier(Classifier):
         self.scaler_, self.machines_ = scaler, machines
 
     def _outputs(self, X: Array) -> Array:
-        blocks = self.machines_.map_blocks(self.scaler_(X))
-        return np.concatenate([self.head_.predict(codes) for _, codes in blocks])
+        features = Chain([self.machines_, self.head_.features_])
+        return read_out(features, self.head_.readout_, self.scaler_(X))

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy.linalg import lapack, solve_triangular
 
-from randnets._arrays import Array, matmul, require_memory, row_blocks, upper_gram
+from randnets._arrays import Array, matmul, require_memory, upper_gram
 from randnets._checks import check_choice, check_number
-from randnets.readout.blocks import Block, Blocks
+from randnets.readout.blocks import Block, Blocks, lazy_blocks
 from randnets.readout.cholesky import cholesky_solve, penalised_cholesky
 from randnets.readout.refined import in_single_precision, with_tiny_penalty
 from randnets.readout.spectrum import GRAM_CONDITION_LIMIT, Alpha
@@ -21,7 +22,14 @@ SOLVERS = ("auto", "cholesky", "cholesky32")
 
 @dataclass(frozen=True, eq=False)
 class Readout:
-    """A fitted read-out, with the summary from which ``update`` goes on."""
+    r"""A fitted read-out, with the summary from which ``update`` goes on.
+
+    .. math:: y = h \beta + b
+
+    >>> line = Readout(np.array([[2.0]]), np.array([1.0]), alpha=0.0, summary=None)
+    >>> line(np.array([[10.0]]))
+    array([[21.]])
+    """
 
     coef: Array
     intercept: Array
@@ -44,14 +52,20 @@ def fit_blocks(
     solver: str = "auto",
     refine: bool = False,
 ) -> Readout:
-    """Fit on an H of the given shape that ``blocks()`` yields piece by piece.
+    r"""Fit on an H of the given shape that ``blocks()`` yields piece by piece.
+
+    .. math:: \min_{\beta, b} \; \sum_i w_i \|h_i \beta + b - t_i\|^2 + \alpha \|\beta\|^2
 
     A tall problem tries the Gram matrix first. If that proves too coarse, ``blocks`` is called
     again, and must yield the same rows each time. The solvers ``"cholesky"`` and ``"cholesky32"``
     trust the Gram matrix whatever its condition, and give a frozen read-out. ``refine`` is for
     reservoir states: with a tiny penalty, it tries to correct β before it turns to a QR factor.
+
+    >>> H, T = np.array([[0.0], [1.0], [2.0]]), np.array([[1.0], [3.0], [5.0]])
+    >>> fit_blocks(lambda: [Block(H[:2], T[:2]), Block(H[2:], T[2:])], H.shape, 0).coef.round(9)
+    array([[2.]])
     """
-    check_problem(shape, alpha)
+    check_problem(shape, alpha, fit_intercept)
     check_choice("solver", solver, SOLVERS)
     if solver != "auto":
         if alpha == "auto":
@@ -88,17 +102,16 @@ def fit_arrays(
     weight: Array | None = None,
     fit_intercept: bool = True,
 ) -> Readout:
-    """Fit on an H that is already in memory.
+    r"""Fit on an H that is already in memory.
+
+    .. math:: \min_{\beta, b} \; \sum_i w_i \|h_i \beta + b - t_i\|^2 + \alpha \|\beta\|^2
 
     >>> line = fit_arrays(np.array([[0.0], [1.0], [2.0]]), np.array([[1.0], [3.0], [5.0]]), 0)
     >>> line(np.array([[10.0]])).round(9)
     array([[21.]])
     """
-    blocks = [
-        Block(features[rows], targets[rows], None if weight is None else weight[rows])
-        for rows in row_blocks(*features.shape)
-    ]
-    return fit_blocks(lambda: blocks, (len(features), features.shape[1]), alpha, fit_intercept)
+    blocks = partial(lazy_blocks, Block(features, targets, weight).rows, features.shape)
+    return fit_blocks(blocks, (len(features), features.shape[1]), alpha, fit_intercept)
 
 
 def update(
@@ -109,15 +122,24 @@ def update(
     fit_intercept: bool = True,
     forgetting: float = 1.0,
 ) -> Readout:
-    """The read-out of all rows so far, given that of the earlier ones (None at the start).
+    r"""The read-out of all rows so far, given that of the earlier ones (None at the start).
+
+    .. math:: w_i \leftarrow \text{forgetting}^{\,n - i} \, w_i, \qquad i = 1, \dots, n
 
     Each new row multiplies the weight of all rows before it by ``forgetting``.
+
+    >>> H, T = np.array([[0.0], [1.0], [2.0]]), np.array([[1.0], [3.0], [5.0]])
+    >>> first = update(None, lambda: [Block(H[:1], T[:1])], (1, 1), 0)
+    >>> update(first, lambda: [Block(H[1:], T[1:])], (2, 1), 0).coef.round(9)
+    array([[2.]])
     """
     check_number("forgetting", forgetting, "(0, 1]")
     earlier = None if readout is None else readout.summary
     if readout is not None and earlier is None:
         raise ValueError("This read-out was frozen, so it cannot take more rows.")
-    check_problem((shape[0] + (earlier.totals.n_rows if earlier else 0), shape[1]), alpha)
+    check_problem(
+        (shape[0] + (earlier.totals.n_rows if earlier else 0), shape[1]), alpha, fit_intercept
+    )
     if forgetting < 1:
         blocks = _fading(blocks, shape[0], forgetting)
         earlier = None if earlier is None else earlier.faded(forgetting ** shape[0])
@@ -151,7 +173,14 @@ def _fading(blocks: Callable[[], Blocks], n_rows: int, forgetting: float) -> Cal
 
 
 def solve(summary: Summary, alpha: Alpha) -> Readout:
-    """The read-out of the summarised rows, as accurate as the summary allows."""
+    r"""The read-out of the summarised rows, as accurate as the summary allows.
+
+    .. math:: \beta = (H^\top H + \alpha I)^{-1} H^\top T
+
+    >>> H, T = np.array([[0.0], [1.0], [2.0]]), np.array([[1.0], [3.0], [5.0]])
+    >>> solve(GramSummary.of([Block(H, T)], fit_intercept=True), alpha=2).coef.round(9)
+    array([[1.]])
+    """
     readout = None if alpha == 0 else solve_squared(summary, alpha)
     return readout or _solve_orthogonal(summary.as_factor(), alpha)
 
@@ -174,7 +203,8 @@ def solve_in_place(summary: GramSummary, penalty: Array | float) -> Readout:
     return readout_of(summary, coef, float(np.mean(penalty))).frozen()
 
 
-def check_problem(shape: Sequence[int], alpha: Alpha) -> None:
+def check_problem(shape: Sequence[int], alpha: Alpha, fit_intercept: bool) -> None:
+    check_choice("fit_intercept", fit_intercept, (True, False))
     check_number("alpha", alpha, auto=True)
     copies = 4 if alpha == "auto" else 2
     require_memory(copies * min(shape) * shape[1], f"A read-out over {shape[1]:,} features")

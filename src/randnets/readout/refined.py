@@ -7,7 +7,7 @@ the result. Each route here gives None if not, and the caller then takes a slowe
 
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -72,8 +72,9 @@ def _single_summary(blocks: Blocks, n_features: int, fit_intercept: bool) -> Gra
     """The first rows are a pilot, so that ill-conditioned features waste little time."""
     stream, summary = iter(blocks), None
     first = next(stream)
+    # An even number of blocks keeps two lanes busy.
     n_more = 2 * -(-_PILOT_ROWS_PER_FEATURE * n_features // (2 * first.shape[0])) - 1
-    for part in ([first, *islice(stream, n_more)], stream):
+    for part in (chain([first], islice(stream, n_more)), stream):
         more = GramSummary.of_any(part, fit_intercept, single=True)
         if more is None:
             return None

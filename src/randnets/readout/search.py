@@ -5,9 +5,9 @@ from functools import partial
 
 import numpy as np
 
-from randnets._arrays import Array, matmul, require_memory, row_blocks, sum_of_squares
+from randnets._arrays import Array, matmul, require_memory, sum_of_squares
 from randnets._lanes import for_each
-from randnets.readout.blocks import Block, LazyBlock
+from randnets.readout.blocks import Block, LazyBlock, lazy_blocks
 from randnets.readout.cholesky import penalised_cholesky, substitute
 from randnets.readout.fit import solve
 from randnets.readout.spectrum import GRAM_CONDITION_LIMIT
@@ -44,19 +44,12 @@ def cross_validate(
     for fold, (train, test) in enumerate(splits):
         others = parts[:fold] + parts[fold + 1 :]
         summary = merge(*others) if others else summarise(_blocks(data, train))
-        scores[:, :, fold] = _fold_scores(summary, _rows(data, test), widths, alphas, score)
+        scores[:, :, fold] = _fold_scores(summary, data.rows(test), widths, alphas, score)
     return scores, whole
 
 
-def _rows(data: Block, rows: Array) -> Block:
-    weight = None if data.weight is None else data.weight[rows]
-    return Block(data.features[rows], data.targets[rows], weight)
-
-
 def _blocks(data: Block, rows: Array) -> Iterator[LazyBlock]:
-    n_features = data.shape[1]
-    for part in row_blocks(len(rows), n_features):
-        yield LazyBlock(partial(_rows, data, rows[part]), (len(rows[part]), n_features))
+    return lazy_blocks(lambda part: data.rows(rows[part]), (len(rows), data.shape[1]))
 
 
 def _is_partition(splits: Sequence[Split], data: Block) -> bool:
