@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.linalg import orthogonal_procrustes
 from scipy.special import expit
-from sklearn.datasets import load_wine
+from sklearn.datasets import load_wine, make_friedman1
 from sklearn.linear_model import Lasso, Ridge
 from sklearn.preprocessing import minmax_scale
 
@@ -215,3 +215,11 @@ def test_generators():
 def test_bad_settings_name_their_cause(model, cause):
     with pytest.raises(ValueError, match=cause):
         model.fit(X, T)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_rare_dummy_column_does_not_wreck_the_hierarchical_elm(seed):
+    inputs, y = make_friedman1(500, 5, noise=0.3, random_state=0)
+    inputs = np.c_[inputs, np.isin(np.arange(500), [3, 400, 450])]
+    model = rn.HELMRegressor(random_state=seed).fit(inputs[:333], y[:333])
+    assert model.score(inputs[333:], y[333:]) > 0.9

@@ -136,6 +136,24 @@ def _stretch_rows(hidden: Array) -> Array:
     return np.divide(2 * hidden - high - low, high - low, out=hidden, where=high > low)
 
 
+class ClippedScores(FeatureMap):
+    """Standardised inputs, cut off at ±3.
+
+    H-ELM scales each layer by its extremes. One outlier would squeeze all other rows into the
+    linear part of tanh, and the huge β that then fits them would blow up on the next outlier.
+    """
+
+    def _fit(self, X: Array, weight: Array | None) -> None:
+        self.scaler_ = fit_scaler(X, "standard", weight)
+
+    @property
+    def n_outputs(self) -> int:
+        return self.n_features_in_
+
+    def map(self, X: Array) -> Array:
+        return self.scaler_(X).clip(-3.0, 3.0)
+
+
 @dataclass(eq=False, repr=False)
 class PeakLayer(FeatureMap):
     """H-ELM's last layer: tanh units with orthogonal weights, whose sums reach ±``peak``."""

@@ -11,7 +11,7 @@ from randnets._random import Seed, draw_seed, streams
 from randnets.features.autoencoder import ELMAutoencoder
 from randnets.features.base import FeatureMap
 from randnets.features.chain import Chain, check_sizes
-from randnets.features.encoders import EncodedLayer, PeakLayer, SparseELMAutoencoder
+from randnets.features.encoders import ClippedScores, EncodedLayer, PeakLayer, SparseELMAutoencoder
 from randnets.features.scaling import Scaling
 from randnets.features.settings import RidgeSettings
 from randnets.features.weights import Scale
@@ -129,12 +129,14 @@ class HierarchicalNetwork(RidgeSettings, RandomNetwork):
 
     def _make_features(self) -> Chain:
         (seeds,) = streams(self.random_state, 1)
-        layers: list[FeatureMap] = [
+        clips = isinstance(self.scaling, str) and self.scaling == "standard"
+        layers: list[FeatureMap] = [ClippedScores()] if clips else []
+        layers += [
             part_of(
                 self,
                 SparseELMAutoencoder,
                 n_hidden=width,
-                scaling=None if index else self.scaling,
+                scaling=None if index or clips else self.scaling,
                 random_state=draw_seed(seeds),
             )
             for index, width in enumerate(
@@ -162,7 +164,10 @@ class HELMRegressor(Regressor, HierarchicalNetwork):
         :math:`s` makes this the largest size of the argument of tanh on the training rows.
     l1, iterations, damped
         As in :class:`SparseELMAutoencoder`. The original code has ``damped=True``.
-    alpha, scaling, fit_intercept, solver, random_state
+    scaling : "standard", "minmax", None or (offset, scale), default="standard"
+        As in :class:`RandomLayer`, but ``"standard"`` also cuts the inputs off at ±3 standard
+        deviations. Each layer is scaled by its extremes, which outliers would otherwise set.
+    alpha, fit_intercept, solver, random_state
         As in :class:`ELMRegressor`.
 
     Examples

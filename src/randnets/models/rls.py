@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from randnets.models.esn import ESNRegressor
-from randnets.readout import Block, Readout
+from randnets.readout import Readout
+from randnets.readout.blocks import LazyBlock
 from randnets.readout.recursive import RecursiveLeastSquares
 
 
@@ -44,13 +45,14 @@ class RLSESNRegressor(ESNRegressor):
     forgetting: float = 1.0
 
     def _fit_readout(
-        self, blocks: Callable[[], Iterator[Block]], shape: tuple[int, int], online: bool
+        self, blocks: Callable[[], Iterator[LazyBlock]], shape: tuple[int, int], online: bool
     ) -> Readout:
         if not (online and self.__sklearn_is_fitted__()):
             n_outputs = len(self._target_range.offset)
             self.learner_ = RecursiveLeastSquares.start(
                 shape[1], n_outputs, self.alpha, self.forgetting, self.fit_intercept
             )
-        for features, targets, _ in blocks():
+        for block in blocks():
+            features, targets, _ = block.computed()
             self.learner_, _ = self.learner_.learn(features, targets)
         return self.learner_.readout
