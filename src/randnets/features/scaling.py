@@ -9,6 +9,7 @@ from randnets._arrays import EPS, Array, row_blocks
 from randnets._checks import check_choice
 
 Scaling = str | tuple[ArrayLike, ArrayLike] | None
+_MEASURED = ("standard", "minmax")
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,13 +31,50 @@ def fit_scaler(X: Array, scaling: Scaling, weight: Array | None = None) -> Scale
         return _given_scaler((0.0, 1.0), X.shape[1])
     if not isinstance(scaling, str):
         return _given_scaler(scaling, X.shape[1])
-    check_choice("scaling", scaling, ("standard", "minmax"))
+    check_choice("scaling", scaling, _MEASURED)
     if scaling == "standard":
         offset, spread = _mean_and_deviation(X, np.ones(len(X)) if weight is None else weight)
     else:
         seen = X if weight is None else X[weight > 0]
         offset = seen.min(axis=0).astype(np.float64)
         spread = seen.max(axis=0) - offset
+    return _measured_scaler(offset, spread)
+
+
+@dataclass(frozen=True, eq=False)
+class Moments:
+    """Each column's weighted mean, variance and range. Those of separate rows can be merged."""
+
+    weight: float
+    mean: Array
+    variance: Array
+    low: Array
+    high: Array
+
+    @classmethod
+    def of(cls, X: Array, weight: Array | None = None) -> "Moments":
+        seen = X if weight is None else X[weight > 0]
+        low, high = (end.astype(np.float64) for end in (seen.min(axis=0), seen.max(axis=0)))
+        weight = np.ones(len(X)) if weight is None else weight
+        mean, deviation = _mean_and_deviation(X, weight)
+        return cls(float(weight.sum()), mean, deviation**2, low, high)
+
+    def merge(self, other: "Moments") -> "Moments":
+        weight = self.weight + other.weight
+        ours, theirs, gap = self.weight / weight, other.weight / weight, other.mean - self.mean
+        variance = ours * self.variance + theirs * other.variance + ours * theirs * gap**2
+        low, high = np.minimum(self.low, other.low), np.maximum(self.high, other.high)
+        return Moments(weight, self.mean + theirs * gap, variance, low, high)
+
+    def scaler(self, scaling: str) -> Scaler:
+        """What :func:`fit_scaler` gives on the rows themselves."""
+        check_choice("scaling", scaling, _MEASURED)
+        if scaling == "standard":
+            return _measured_scaler(self.mean, np.sqrt(self.variance))
+        return _measured_scaler(self.low, self.high - self.low)
+
+
+def _measured_scaler(offset: Array, spread: Array) -> Scaler:
     if not np.isfinite(spread).all():
         raise ValueError("X holds values too large to scale in float64.")
     # A column that is constant so far may vary in later batches. Its size is the only hint at

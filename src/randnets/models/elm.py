@@ -6,7 +6,8 @@ from randnets._random import Seed
 from randnets.features.dense import RandomLayer
 from randnets.features.scaling import Scaling
 from randnets.features.weights import Scale
-from randnets.models.base import OnlineClassifier, OnlineRegressor, RandomNetwork, part_of
+from randnets.models.base import RandomNetwork, part_of
+from randnets.models.dask_hook import DaskClassifier, DaskRegressor
 from randnets.readout import Alpha, solve
 from randnets.readout.pruning import strongest_columns
 
@@ -69,7 +70,7 @@ class SingleLayerNetwork(RandomNetwork):
         layer.keep_units(kept[n_links:] - n_links)
 
 
-class ELMRegressor(OnlineRegressor, SingleLayerNetwork):
+class ELMRegressor(DaskRegressor, SingleLayerNetwork):
     r"""Extreme learning machine: a random hidden layer and a ridge read-out.
 
     .. math:: H = g(XW + b), \qquad \beta = (H^\top H + \alpha I)^{-1} H^\top T
@@ -115,7 +116,7 @@ class ELMRegressor(OnlineRegressor, SingleLayerNetwork):
     """
 
 
-class ELMClassifier(OnlineClassifier, SingleLayerNetwork):
+class ELMClassifier(DaskClassifier, SingleLayerNetwork):
     r"""An extreme learning machine fitted to one 0/1 column per class.
 
     .. math:: \hat y = \arg\max_k \, [g(xW + b)\,\beta]_k
@@ -131,7 +132,7 @@ class ELMClassifier(OnlineClassifier, SingleLayerNetwork):
     """
 
 
-class RVFLRegressor(OnlineRegressor, SingleLayerNetwork):
+class RVFLRegressor(DaskRegressor, SingleLayerNetwork):
     r"""Random vector functional-link network: an ELM whose read-out also sees the inputs.
 
     .. math:: H = [\,X \mid g(XW + b)\,], \qquad \beta = (H^\top H + \alpha I)^{-1} H^\top T
@@ -150,7 +151,7 @@ class RVFLRegressor(OnlineRegressor, SingleLayerNetwork):
     direct_links = True
 
 
-class RVFLClassifier(OnlineClassifier, SingleLayerNetwork):
+class RVFLClassifier(DaskClassifier, SingleLayerNetwork):
     r"""A random vector functional-link network fitted to one 0/1 column per class.
 
     .. math:: \hat y = \arg\max_k \, \big[[\,x \mid g(xW + b)\,]\,\beta\big]_k
