@@ -30,10 +30,9 @@ from search import LEAN_SLACK, Search, best, leanest
 from sklearn.base import BaseEstimator
 from sklearn.dummy import DummyClassifier
 from sklearn.tree import DecisionTreeClassifier
-from threadpoolctl import threadpool_limits
 
 from randnets import FARVFLClassifier, RVFLClassifier
-from randnets.study import Study, Trial, median_seconds
+from randnets.study import Study, Trial, time_on_one_thread
 
 study = Study(__file__)
 
@@ -202,6 +201,6 @@ def timings(trial: Trial) -> dict[str, float]:
     """One fit at the size chosen on the first fold, on one thread."""
     X, _, y, _ = split(trial.dataset, trial.seed)
     model = model_of(trial, X)
-    with threadpool_limits(1):
-        repeats = 1 if trial.dataset in LARGE else 5
-        return {"fit_seconds": median_seconds(lambda: model.fit(X, y), repeats)}
+    return time_on_one_thread(
+        trial, lambda: model.fit(X, y), repeats=1 if trial.dataset in LARGE else 5
+    )

@@ -16,11 +16,10 @@ from sklearn.model_selection import KFold, ParameterGrid, ShuffleSplit, train_te
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
-from threadpoolctl import threadpool_limits
 
 from randnets import DBNClassifier, ELMClassifier, FTDSELMClassifier, SAEClassifier
 from randnets.datasets import load
-from randnets.study import Study, Trial, median_seconds
+from randnets.study import Study, Trial, time_on_one_thread
 
 study = Study(__file__)
 
@@ -368,6 +367,6 @@ def timings(trial: Trial) -> dict[str, float]:
     """One fit at the chosen settings, on one thread: the rivals' small batches cannot use more."""
     X, _, y, _ = split(trial)
     model = without_dropout(trial) if "size" in trial.settings else build(trial)
-    repeats = 5 if trial.dataset in SMALL else 1
-    with threadpool_limits(1):
-        return {"fit_seconds": median_seconds(lambda: model.fit(X, y), repeats)}
+    return time_on_one_thread(
+        trial, lambda: model.fit(X, y), repeats=5 if trial.dataset in SMALL else 1
+    )

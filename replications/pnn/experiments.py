@@ -14,7 +14,6 @@ from sklearn.metrics import root_mean_squared_error
 from sklearn.model_selection import ParameterGrid, train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
-from threadpoolctl import ThreadpoolController
 
 from randnets import (
     BasisExpansion,
@@ -24,10 +23,9 @@ from randnets import (
     ProcessNetworkRegressor,
 )
 from randnets.datasets import load, make_waveforms
-from randnets.study import Study, Trial, median_seconds, seed_from
+from randnets.study import Study, Trial, median_seconds, seed_from, time_on_one_thread
 
 study = Study(__file__)
-blas = cache(ThreadpoolController)  # looking for the libraries takes longer than a fit
 
 WAVEFORMS = "waveforms"
 RUNS, PAPER_RUNS, VARIED_RUNS, TUNING_RUNS = range(100), range(10), range(20), range(100, 105)
@@ -210,9 +208,7 @@ def sensitivity(trial: Trial) -> dict[str, Any]:
 
 def time_fit(trial: Trial, model: BaseEstimator, X: np.ndarray, y: np.ndarray) -> dict[str, float]:
     """One whole fit, on one thread: the matrices are too small for more."""
-    kind = (trial.model, trial.dataset)
-    with blas().limit(limits=1):
-        return {"fit_seconds": median_seconds(lambda: fit_quietly(model, X, y), 1, kind)}
+    return time_on_one_thread(trial, lambda: fit_quietly(model, X, y))
 
 
 def timing_trials() -> Iterator[Trial]:
@@ -274,13 +270,18 @@ GRIDS: dict[str, dict[str, Any]] = {
 }
 
 
+@cache
+def distinct_rows(dataset: str) -> np.ndarray:
+    """Tecator repeats rows."""
+    return np.sort(np.unique(load(SETS[dataset]).X, axis=0, return_index=True)[1])
+
+
 def split(trial: Trial) -> list[np.ndarray]:
     """A random split with as many training curves as the set's official one."""
     if trial.dataset == "Waveforms":
         X, y = make_waveforms(340, random_state=trial.split_seed)
         return [X[:40], X[40:], y[:40], y[40:]]
-    data = load(SETS[trial.dataset])
-    distinct = np.sort(np.unique(data.X, axis=0, return_index=True)[1])  # Tecator repeats rows
+    data, distinct = load(SETS[trial.dataset]), distinct_rows(trial.dataset)
     size = round(data.train_rows * len(distinct) / len(data.X))
     X, y = data.X[distinct], data.y[distinct]
     return train_test_split(X, y, train_size=size, random_state=trial.split_seed)
@@ -354,5 +355,5 @@ def size_trials() -> Iterator[Trial]:
 def sizes(trial: Trial) -> dict[str, float]:
     X, y = make_waveforms(trial.settings["curves"], 512, random_state=trial.split_seed)
     model = ProcessNetworkClassifier(random_state=trial.model_seed)
-    seconds = median_seconds(lambda: model.fit(X, y), repeats=1)
+    seconds = median_seconds(lambda: model.fit(X, y), repeats=1, kind=trial.model)
     return {"fit_seconds": seconds, "iteration_seconds": seconds / model.n_iter_}

@@ -14,12 +14,11 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import root_mean_squared_error
 from sklearn.preprocessing import scale
-from threadpoolctl import threadpool_limits
 
 import randnets as rn
 from randnets.datasets import load, make_parity
 from randnets.features.cascade import propagate
-from randnets.study import Study, Trial, median_seconds
+from randnets.study import Study, Trial, time_on_one_thread
 from randnets.study.tabular import (
     CLASSIFICATION,
     REGRESSION,
@@ -88,8 +87,8 @@ def trained_networks(trial: Trial) -> dict[str, float]:
 
 def time_fit(model: Any, trial: Trial) -> dict[str, float]:
     X, y, _, _ = split(trial)
-    with threadpool_limits(1), quietly():
-        return {"fit_seconds": median_seconds(lambda: model.fit(X, y), repeats=1)}
+    with quietly():
+        return time_on_one_thread(trial, lambda: model.fit(X, y))
 
 
 TIMED = ("ELM", "Stacked layers", "No-Prop", "ML-ELM", "H-ELM", "Back-propagation", "DBN")

@@ -326,7 +326,8 @@ def rivals(trial: Trial) -> dict[str, Any]:
 @study.experiment(lambda: tuned_trials(TIMED_SEEDS), alone=True)
 def timings(trial: Trial) -> dict[str, float]:
     model, (X, y) = build(trial), task(trial.dataset, trial.seed)
-    return {"fit_seconds": median_seconds(lambda: model.fit(X[:TRAIN], y[:TRAIN]), repeats=1)}
+    kind = (trial.model, trial.dataset)
+    return {"fit_seconds": median_seconds(lambda: model.fit(X[:TRAIN], y[:TRAIN]), 1, kind)}
 
 
 @study.experiment(lambda: [Trial("NARMA-10", "noise", 0)])

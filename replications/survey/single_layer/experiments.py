@@ -16,11 +16,10 @@ from sklearn.metrics import adjusted_rand_score, r2_score, recall_score, root_me
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GridSearchCV, KFold, ParameterGrid
 from sklearn.preprocessing import scale
-from threadpoolctl import threadpool_limits
 
 import randnets as rn
 from randnets.datasets import load, make_sinc
-from randnets.study import Study, Trial, median_seconds, seed_from
+from randnets.study import Study, Trial, seed_from, time_on_one_thread
 from randnets.study.tabular import CLASSIFICATION, held_out_score, kind, split, trials_on
 
 study = Study(__file__)
@@ -142,11 +141,8 @@ def timings(trial: Trial) -> dict[str, float]:
     """One fit at the chosen settings, on one thread."""
     X, y, _, _ = split(trial)
     model = contestant(trial, **trial.tuned)
-    with (
-        threadpool_limits(1),
-        warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
-    ):
-        return {"fit_seconds": median_seconds(lambda: model.fit(X, y), repeats=1)}
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        return time_on_one_thread(trial, lambda: model.fit(X, y))
 
 
 # Which layer matters

@@ -4,8 +4,7 @@ import argparse
 import json
 import os
 import shutil
-import sys
-import time
+from importlib.util import find_spec
 from pathlib import Path
 
 from randnets._folders import cache_folder, checkout, content_folder
@@ -13,6 +12,7 @@ from randnets.cli.book import add_out_option, build, staged_sources
 from randnets.cli.verdicts import as_text, chapters, paper_of, stored_verdicts
 
 GUIDE = "guide"
+_MOST_LANES = 4  # notebooks at a time; further cores go to their trials
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
@@ -33,6 +33,11 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
         "--update-record",
         action="store_true",
         help="write the results and notebook outputs back into the clone",
+    )
+    parser.add_argument(
+        "--scheduler",
+        metavar="ADDRESS",
+        help="run the trials on this Dask cluster, such as tcp://HOST:8786; timings stay here",
     )
     parser.set_defaults(run=run)
 
@@ -55,19 +60,49 @@ def _chosen_notebooks(papers: list[str]) -> list[Path]:
     return list(dict.fromkeys(path for name in papers or available for path in available[name]))
 
 
-def _kernel_variables(args: argparse.Namespace) -> dict[str, str]:
+def _longest_first(notebooks: list[Path], stage: Path) -> list[Path]:
+    """The size of a chapter's record stands in for its time. The guide has none, and comes last."""
+
+    def record_size(notebook: Path) -> int:
+        return sum(path.stat().st_size for path in (stage / notebook.parent).glob("results/*.csv"))
+
+    return sorted(notebooks, key=record_size, reverse=True)
+
+
+def _is_chapter(notebook: Path) -> bool:
+    return notebook.parts[0] == "replications"
+
+
+def _short_name(notebook: Path) -> str:
+    return "/".join(notebook.parts[1:-1]) if _is_chapter(notebook) else notebook.stem
+
+
+def _check_cluster(args: argparse.Namespace) -> None:
+    """Before any notebook starts, so that a wrong address or worker is refused at once."""
+    if find_spec("distributed") is None:
+        raise RuntimeError('--scheduler needs Dask. In the clone, run: pip install ".[dask]"')
+    from randnets.study.cluster import Cluster
+
+    cluster = Cluster(args.scheduler)
+    cluster.client.close()
+    if args.update_record:
+        cluster.require_alike()
+
+
+def _kernel_variables(args: argparse.Namespace, notebook: Path) -> dict[str, str]:
     # A notebook runs in its own folder, where a relative path would mean something else.
     folders = {name: os.environ.get(name) for name in ("RANDNETS_DATA", "RANDNETS_CACHE")}
     return {
         **{name: str(Path(folder).resolve()) for name, folder in folders.items() if folder},
         "NUMBA_CACHE_DIR": str(cache_folder().resolve() / "numba"),
+        "RANDNETS_SCHEDULER": (args.scheduler or "") if _is_chapter(notebook) else "",
         "RANDNETS_EXTENDED": str(int(args.extended)),
         "RANDNETS_UPDATE_RECORD": str(int(args.update_record)),
     }
 
 
 def _copy_back(notebook: Path, stage: Path, root: Path) -> None:
-    if notebook.parts[0] == "replications":
+    if _is_chapter(notebook):
         results = notebook.parent / "results"
         shutil.copytree(stage / results, root / results, dirs_exist_ok=True)
     else:
@@ -79,17 +114,21 @@ def run(args: argparse.Namespace) -> int:
     notebooks, root = _chosen_notebooks(args.papers), checkout()
     if args.update_record and root is None:
         raise ValueError("--update-record needs a clone, installed with pip install -e.")
+    if args.scheduler is not None:
+        _check_cluster(args)
     with staged_sources(args.out) as stage:
-        from randnets.cli.notebooks import execute
+        from randnets._lanes import n_cores
+        from randnets.cli.notebooks import Job, execute
 
-        drift = []
-        for notebook in notebooks:
-            print(f"Running {notebook}", file=sys.stderr)
-            start = time.perf_counter()
-            drift += execute(stage / notebook, _kernel_variables(args))
-            print(f"Ran {notebook} in {time.perf_counter() - start:.0f} s", file=sys.stderr)
+        def keep(job: Job) -> None:
             if args.update_record and root is not None:
-                _copy_back(notebook, stage, root)
+                _copy_back(job.path.relative_to(stage), stage, root)
+
+        jobs = [
+            Job(_short_name(notebook), stage / notebook, _kernel_variables(args, notebook))
+            for notebook in _longest_first(notebooks, stage)
+        ]
+        drift = execute(jobs, min(len(jobs), n_cores(), _MOST_LANES), keep)
         rerun = [path for path in chapters(stage) if path.relative_to(stage) in notebooks]
         verdicts = [verdict for path in rerun for verdict in stored_verdicts(path, stage)]
         text = json.dumps(verdicts, indent=1, ensure_ascii=False)

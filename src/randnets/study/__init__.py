@@ -8,7 +8,7 @@ from randnets.study.claims import Claim, Verdict
 from randnets.study.drift import DriftError
 from randnets.study.runner import Study
 from randnets.study.statistics import Interval
-from randnets.study.trials import Trial, median_seconds, seed_from
+from randnets.study.trials import Trial, median_seconds, seed_from, time_on_one_thread
 
 __all__ = [
     "Claim",
@@ -19,4 +19,5 @@ __all__ = [
     "Verdict",
     "median_seconds",
     "seed_from",
+    "time_on_one_thread",
 ]

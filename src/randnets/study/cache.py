@@ -7,40 +7,55 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from randnets._folders import PACKAGE
-from randnets.study.provenance import machine
+from randnets.study.provenance import NOT_PROTOCOL, machine
 from randnets.study.trials import Row, Trial, digest, to_json
 
-# These files of a chapter only present results, so editing them keeps the cache.
-_PRESENTATION = ("evidence.py", "figures.py", "tables.py")
+
+def protocol_files(chapter: Path) -> list[Path]:
+    return [path for path in sorted(chapter.glob("*.py")) if path.name not in NOT_PROTOCOL]
+
+
+def _library_files() -> list[Path]:
+    """The data is covered through the catalogue, whose hashes the loader enforces."""
+    files = [*sorted(PACKAGE.rglob("*.py")), *sorted((PACKAGE / "datasets").glob("*.toml"))]
+    content = PACKAGE / "_content"  # a wheel's copy of the chapters
+    return [path for path in files if not path.is_relative_to(content)]
+
+
+def _hash(files: list[Path]) -> str:
+    return digest([hashlib.sha256(path.read_bytes()).hexdigest() for path in files])
+
+
+def library_hash() -> str:
+    """The same for a clone and for a wheel that was built from it."""
+    return _hash(_library_files())
 
 
 def source_hash(chapter: Path) -> str:
-    """Covers the library, the chapter's protocol, the data, and the machine with its versions.
-
-    The data is covered through the catalogue, whose hashes the loader enforces.
-    """
-    files = [*sorted(PACKAGE.rglob("*.py")), *sorted((PACKAGE / "datasets").glob("*.toml"))]
-    files += [path for path in sorted(chapter.glob("*.py")) if path.name not in _PRESENTATION]
-    return digest([machine(), *(hashlib.sha256(path.read_bytes()).hexdigest() for path in files)])
+    """Covers the library, the chapter's protocol, the data, and the machine with its versions."""
+    return digest([machine(), library_hash(), _hash(protocol_files(chapter))])
 
 
 @dataclass(frozen=True)
 class TrialCache:
     folder: Path
 
-    def _path(self, trial: Trial) -> Path:
-        return self.folder / f"{digest(trial.label())[:32]}.json"
+    def _path(self, label: Row) -> Path:
+        return self.folder / f"{digest(label)[:32]}.json"
 
     def get(self, trial: Trial) -> Row | None:
         """The stored row, or None if there is none or it is damaged."""
+        label = trial.label()
         try:
-            checksum, row = json.loads(self._path(trial).read_bytes())
+            checksum, row = json.loads(self._path(label).read_bytes())
         except (FileNotFoundError, ValueError, TypeError):
             return None
-        return row if checksum == digest([trial.label(), row]) else None
+        return row if checksum == digest([label, row]) else None
 
     def put(self, trial: Trial, row: Row) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
-        draft = self._path(trial).with_suffix(f".{os.getpid()}.part")
-        draft.write_text(to_json([digest([trial.label(), row]), row]), encoding="utf-8")
-        draft.replace(self._path(trial))
+        label = trial.label()
+        path = self._path(label)
+        draft = path.with_suffix(f".{os.getpid()}.part")
+        draft.write_text(to_json([digest([label, row]), row]), encoding="utf-8")
+        draft.replace(path)

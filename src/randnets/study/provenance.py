@@ -12,6 +12,9 @@ from threadpoolctl import threadpool_info
 from randnets import __version__
 from randnets._folders import checkout
 
+# These files of a chapter compute no trial of its own. All its other Python files are its protocol.
+NOT_PROTOCOL = ("benchmark.py", "evidence.py", "figures.py", "tables.py")
+
 
 def commit() -> str:
     """The short commit, with ``+`` if the code differs from it. Outside git, the release."""
@@ -22,19 +25,28 @@ def commit() -> str:
     def git(*words: str) -> str:
         return subprocess.check_output(["git", *words], cwd=root, text=True).strip()
 
-    edited = git("status", "--porcelain", "--", "src", "replications/*/experiments.py")
+    others = (f":(exclude)replications/*/{name}" for name in NOT_PROTOCOL)
+    # Without optional locks, notebooks that ask at the same time do not get in each other's way.
+    edited = git(
+        "--no-optional-locks", "status", "--porcelain", "--", "src", "replications/*.py", *others
+    )
     return git("rev-parse", "--short=8", "HEAD") + "+" * bool(edited)
+
+
+def processor() -> str:
+    from llvmlite.binding import get_host_cpu_name
+
+    return f"{platform.machine()} {get_host_cpu_name()}"
 
 
 @cache
 def machine() -> dict[str, Any]:
     import scipy.linalg  # noqa: F401  (threadpoolctl sees only a BLAS that is loaded)
-    from llvmlite.binding import get_host_cpu_name
 
     libraries = [entry for entry in threadpool_info() if entry["user_api"] == "blas"]
     fields = ("internal_api", "version", "architecture")
     return {
-        "cpu": f"{platform.machine()} {get_host_cpu_name()}, {cpu_count()} cores",
+        "cpu": f"{processor()}, {cpu_count()} cores",
         "blas": sorted(" ".join(str(entry.get(key, "")) for key in fields) for entry in libraries),
         "python": platform.python_version(),
         "versions": {name: version(name) for name in ("numba", "numpy", "scikit-learn", "scipy")},

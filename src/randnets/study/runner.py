@@ -4,22 +4,26 @@ import json
 import os
 import sys
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import closing
+from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import pandas as pd
-from joblib import Parallel, delayed, parallel_config
-from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from randnets._folders import cache_folder
 from randnets.study.cache import TrialCache, source_hash
 from randnets.study.claims import Verdict, judge, read_claims
+from randnets.study.dispatch import run_alone, run_here, run_on_cluster
 from randnets.study.drift import DriftError, differences
 from randnets.study.provenance import commit
 from randnets.study.record import Record
 from randnets.study.statistics import Interval
 from randnets.study.trials import IDENTITY, Experiment, Row, Trial
+
+if TYPE_CHECKING:
+    from randnets.study.cluster import Cluster
 
 Measure = TypeVar("Measure", bound=Callable[[Trial], Row])
 _DRIFT_LINES_SHOWN = 12
@@ -28,9 +32,10 @@ _DRIFT_LINES_SHOWN = 12
 class Study:
     """The experiments, record and claims of the chapter in one folder.
 
-    Three environment variables steer a run, as a notebook has no arguments: ``RANDNETS_JOBS``
-    (worker processes; one per core by default), ``RANDNETS_EXTENDED=1`` (recompute the extended
-    trials too) and ``RANDNETS_UPDATE_RECORD=1`` (rewrite ``results/``).
+    Four environment variables steer a run, as a notebook has no arguments: ``RANDNETS_JOBS``
+    (worker processes; one per core by default), ``RANDNETS_SCHEDULER`` (the address of a Dask
+    cluster to use in their place), ``RANDNETS_EXTENDED=1`` (recompute the extended trials too) and
+    ``RANDNETS_UPDATE_RECORD=1`` (rewrite ``results/``).
 
     Parameters
     ----------
@@ -67,7 +72,7 @@ class Study:
         tolerance : float or dict, default=1e-9
             The absolute change that is not drift, for all measurements or for each by name.
         alone : bool, default=False
-            Run one trial at a time with all cores, as timings need.
+            Run one trial at a time on this machine, with all its cores, as timings need.
         """
 
         def register(measure: Measure) -> Measure:
@@ -115,6 +120,10 @@ class Study:
             shown = "\n".join(found[:_DRIFT_LINES_SHOWN])
             raise DriftError(f"{len(found)} results differ from the record:\n{shown}")
 
+    @cached_property
+    def _commit(self) -> str:
+        return commit()
+
     def _gather(self, experiment: Experiment) -> pd.DataFrame:
         if source_hash(self.folder) != self._source:
             raise RuntimeError("The source changed after it was imported. Restart Python.")
@@ -124,10 +133,10 @@ class Study:
             raise ValueError(f"{experiment.name} lists a trial twice.")
         extended = os.environ.get("RANDNETS_EXTENDED") == "1"
         recorded = pd.Series([trial.extended and not extended for trial in trials])
-        old = self._recorded(experiment.name, labels[recorded])
+        old = self._recorded(experiment.name, labels[recorded]) if recorded.any() else labels[:0]
         to_run = {index: trials[index] for index in labels.index[~recorded]}
         new = pd.DataFrame(self._compute(experiment, list(to_run.values())), index=list(to_run))
-        new = labels[~recorded].join(new).assign(commit=commit())
+        new = labels[~recorded].join(new).assign(commit=self._commit)
         rows = pd.concat([part for part in (new, old) if len(part)]).sort_index()
         failed = rows[rows["status"] == "failed"]
         if len(failed):
@@ -148,32 +157,34 @@ class Study:
         return rows
 
     def _compute(self, experiment: Experiment, trials: list[Trial]) -> list[Row]:
-        cache = TrialCache(cache_folder() / "trials" / self._source[:16] / experiment.name)
+        cluster = None if experiment.alone else _cluster()
+        # Rows from other hardware may differ by rounding, and must never enter our record.
+        source = self._source[:16] + ("-cluster" if cluster and not cluster.is_alike else "")
+        cache = TrialCache(cache_folder() / "trials" / source / experiment.name)
         rows = {index: row for index, trial in enumerate(trials) if (row := cache.get(trial))}
-        jobs = [
-            delayed(_finish)(experiment.attempt, trial, cache, index)
-            for index, trial in enumerate(trials)
-            if index not in rows
-        ]
-        if jobs:
-            n_jobs = 1 if experiment.alone else int(os.environ.get("RANDNETS_JOBS", "-1"))
-            # One BLAS thread a trial, here and in the workers, so that their count changes no bit.
-            with (
-                threadpool_limits(None if experiment.alone else 1),
-                parallel_config("loky", inner_max_num_threads=1),
-            ):
-                finished = Parallel(n_jobs, return_as="generator_unordered")(jobs)
+        pending = [(index, trial) for index, trial in enumerate(trials) if index not in rows]
+        if pending:
+            if experiment.alone:
+                finished = run_alone(experiment.attempt, pending, cache)
+            elif cluster:
+                attempt = cluster.portable(experiment.attempt, self.folder)
+                finished = run_on_cluster(attempt, pending, cache, cluster.backend())
+            else:
+                finished = run_here(experiment.attempt, pending, cache)
+            with closing(finished):
                 rows.update(
                     tqdm(finished, experiment.name, len(trials), initial=len(rows), mininterval=1)
                 )
         return [rows[index] for index in range(len(trials))]
 
 
-def _finish(
-    attempt: Callable[[Trial], Row], trial: Trial, cache: TrialCache, index: int
-) -> tuple[int, Row]:
-    """The worker stores its row itself, so that an interrupt loses no finished trial."""
-    row = attempt(trial)
-    if row["status"] != "failed":  # the cause, such as a lack of memory, may pass
-        cache.put(trial, row)
-    return index, row
+def _cluster() -> "Cluster | None":
+    address = os.environ.get("RANDNETS_SCHEDULER")
+    if not address:
+        return None
+    from randnets.study.cluster import connect
+
+    cluster = connect(address)
+    if os.environ.get("RANDNETS_UPDATE_RECORD") == "1":
+        cluster.require_alike()
+    return cluster

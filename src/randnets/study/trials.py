@@ -3,10 +3,14 @@
 import hashlib
 import json
 import statistics
+import sys
 import time
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
+
+from threadpoolctl import ThreadpoolController
 
 Row = dict[str, Any]
 IDENTITY = ["model", "dataset", "settings", "seed"]
@@ -116,3 +120,25 @@ def median_seconds(job: Callable[[], object], repeats: int = 3, kind: Hashable =
         job()
         times.append(time.perf_counter() - start)
     return statistics.median(times)
+
+
+def time_on_one_thread(trial: Trial, fit: Callable[[], object], repeats: int = 1) -> Row:
+    """The median time of ``fit`` on one thread, as the measurement ``fit_seconds``.
+
+    The trials of one model on one data set share a warm-up.
+
+    >>> list(time_on_one_thread(Trial("sorting", "digits", 0), lambda: sorted("31415")))
+    ['fit_seconds']
+    """
+    with thread_pools().limit(limits=1):
+        return {"fit_seconds": median_seconds(fit, repeats, (trial.model, trial.dataset))}
+
+
+def thread_pools() -> ThreadpoolController:
+    """Looking for the libraries takes longer than many a fit, and only an import adds one."""
+    return _pools_among(len(sys.modules))
+
+
+@lru_cache(maxsize=1)
+def _pools_among(n_modules: int) -> ThreadpoolController:
+    return ThreadpoolController()
