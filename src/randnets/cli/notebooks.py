@@ -20,7 +20,7 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, DeadKernelError
 from tqdm import tqdm
 
-from randnets._lanes import Lane
+from randnets._slots import Slot
 
 
 class Job(NamedTuple):
@@ -54,38 +54,38 @@ class _Client(NotebookClient):
         return super().output(outs, msg, *args, **kwargs)
 
 
-def execute(jobs: Sequence[Job], n_lanes: int, on_done: Callable[[Job], None]) -> list[str]:
+def execute(jobs: Sequence[Job], n_slots: int, on_done: Callable[[Job], None]) -> list[str]:
     """Rewrite the notebooks with fresh outputs. Returns what the drift checks complained of.
 
     They start in the given order. A failure or an interrupt stops them all.
     """
     with TemporaryDirectory(prefix="randnets-") as folder:
-        lanes = [Lane(folder, index, n_lanes) for index in range(n_lanes)]
-        for lane in lanes:
-            lane.open_flag.touch()
+        slots = [Slot(folder, index, n_slots) for index in range(n_slots)]
+        for slot in slots:
+            slot.open_flag.touch()
         try:
-            return asyncio.run(_run_lanes(lanes, iter(jobs), on_done))
+            return asyncio.run(_run_slots(slots, iter(jobs), on_done))
         except asyncio.CancelledError:
             raise KeyboardInterrupt from None
         except ExceptionGroup as failures:
             raise failures.exceptions[0] from None
 
 
-async def _run_lanes(
-    lanes: list[Lane], waiting: Iterator[Job], on_done: Callable[[Job], None]
+async def _run_slots(
+    slots: list[Slot], waiting: Iterator[Job], on_done: Callable[[Job], None]
 ) -> list[str]:
     drift: list[str] = []
 
-    async def work(lane: Lane) -> None:
-        layout = {"bar_format": "{desc}", "position": lane.index, "dynamic_ncols": True}
+    async def work(slot: Slot) -> None:
+        layout = {"bar_format": "{desc}", "position": slot.index, "dynamic_ncols": True}
         with tqdm(leave=False, disable=None, **layout) as status:
             for job in waiting:
                 progress, start = _Progress(job.name, status), time.perf_counter()
                 progress.say("started")
-                drift.extend(await _rewrite(job, lane, progress))
+                drift.extend(await _rewrite(job, slot, progress))
                 progress.say(f"done in {time.perf_counter() - start:.0f} s")
                 on_done(job)
-        lane.open_flag.unlink()
+        slot.open_flag.unlink()
 
     def interrupt(*_: object) -> None:
         # Only once, so that a second Ctrl-C cannot leave a kernel behind.
@@ -97,12 +97,12 @@ async def _run_lanes(
         for number in (signal.SIGINT, signal.SIGTERM):
             handlers.callback(signal.signal, number, signal.signal(number, interrupt))
         async with asyncio.TaskGroup() as group:
-            for lane in lanes:
-                group.create_task(work(lane))
+            for slot in slots:
+                group.create_task(work(slot))
     return drift
 
 
-async def _rewrite(job: Job, lane: Lane, progress: _Progress) -> list[str]:
+async def _rewrite(job: Job, slot: Slot, progress: _Progress) -> list[str]:
     notebook = nbformat.read(job.path, as_version=4)
     # With no kernel folders to search, the kernel is this very Python.
     kernel = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
@@ -115,7 +115,7 @@ async def _rewrite(job: Job, lane: Lane, progress: _Progress) -> list[str]:
         extra_arguments=["--IPKernelApp.log_level=ERROR"],
     )
     client.progress = progress
-    cells = asyncio.create_task(_run_cells(client, job, lane))
+    cells = asyncio.create_task(_run_cells(client, job, slot))
     try:
         await asyncio.shield(cells)  # nbclient would take a cancellation for the kernel's death
     except CellExecutionError as error:
@@ -132,14 +132,14 @@ async def _rewrite(job: Job, lane: Lane, progress: _Progress) -> list[str]:
     return [output.evalue for output in outputs if output.output_type == "error"]
 
 
-async def _run_cells(client: _Client, job: Job, lane: Lane) -> None:
+async def _run_cells(client: _Client, job: Job, slot: Slot) -> None:
     """In place of ``async_execute``, whose signal handlers allow for only one notebook."""
-    async with AsyncFileLock(lane.lock_path(lane.index), run_in_executor=False):
+    async with AsyncFileLock(slot.lock_path(slot.index), run_in_executor=False):
         await client.async_start_new_kernel(cwd=job.path.parent, env=os.environ | job.variables)
         channels: Any = await client.async_start_new_kernel_client()
     info = await channels.kernel_info(reply=True)
     client.nb.metadata["language_info"] = info["content"]["language_info"]
-    entry = f"__import__('randnets._lanes')._lanes.{lane!r}.enter()"
+    entry = f"__import__('randnets._slots')._slots.{slot!r}.enter()"
     reply = await channels.execute(entry, silent=True, reply=True)
     if reply["content"]["status"] != "ok":
         raise RuntimeError(f"{job.name} could not start: {reply['content']['evalue']}")

@@ -12,7 +12,7 @@ from randnets.cli.book import add_out_option, build, staged_sources
 from randnets.cli.verdicts import as_text, chapters, paper_of, stored_verdicts
 
 GUIDE = "guide"
-_MOST_LANES = 4  # notebooks at a time; further cores go to their trials
+_MOST_SLOTS = 4  # notebooks at a time; further cores go to their trials
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
@@ -117,7 +117,7 @@ def run(args: argparse.Namespace) -> int:
     if args.scheduler is not None:
         _check_cluster(args)
     with staged_sources(args.out) as stage:
-        from randnets._lanes import n_cores
+        from randnets._slots import n_cores
         from randnets.cli.notebooks import Job, execute
 
         def keep(job: Job) -> None:
@@ -128,7 +128,7 @@ def run(args: argparse.Namespace) -> int:
             Job(_short_name(notebook), stage / notebook, _kernel_variables(args, notebook))
             for notebook in _longest_first(notebooks, stage)
         ]
-        drift = execute(jobs, min(len(jobs), n_cores(), _MOST_LANES), keep)
+        drift = execute(jobs, min(len(jobs), n_cores(), _MOST_SLOTS), keep)
         rerun = [path for path in chapters(stage) if path.relative_to(stage) in notebooks]
         verdicts = [verdict for path in rerun for verdict in stored_verdicts(path, stage)]
         text = json.dumps(verdicts, indent=1, ensure_ascii=False)

@@ -7,7 +7,7 @@ from typing import Any
 
 from joblib import Parallel, delayed, parallel_config
 
-from randnets import _lanes
+from randnets import _slots
 from randnets.study.cache import TrialCache
 from randnets.study.trials import Row, Trial, thread_pools
 
@@ -17,7 +17,7 @@ Finished = Generator[tuple[int, Row], None, None]
 
 
 def run_alone(attempt: Attempt, pending: Pending, cache: TrialCache) -> Finished:
-    with _lanes.alone():
+    with _slots.alone():
         for index, trial in pending:
             yield _finish(attempt, index, trial, cache)
 
@@ -26,7 +26,7 @@ def run_here(attempt: Attempt, pending: Pending, cache: TrialCache) -> Finished:
     """One BLAS thread a trial, here and in the workers, so that their count changes no bit."""
     for traffic, stretch in _stretches(pending):
         with parallel_config("loky", inner_max_num_threads=1):
-            n_jobs = max(1, _lanes.n_cores() // traffic.n_open)
+            n_jobs = max(1, _slots.n_cores() // traffic.n_open)
             parallel = Parallel(n_jobs, return_as="generator_unordered")
         with thread_pools().limit(limits=1):
             yield from parallel(delayed(_finish)(attempt, *job, cache) for job in stretch)
@@ -43,16 +43,16 @@ def run_on_cluster(attempt: Attempt, pending: Pending, cache: TrialCache, backen
             yield index, row
 
 
-def _stretches(pending: Pending) -> Iterator[tuple[_lanes.Traffic, Iterator[tuple[int, Trial]]]]:
+def _stretches(pending: Pending) -> Iterator[tuple[_slots.Traffic, Iterator[tuple[int, Trial]]]]:
     """Runs of trials. One ends when another notebook wants the machine, or leaves its cores."""
     left = deque(pending)
 
-    def until_change(traffic: _lanes.Traffic) -> Iterator[tuple[int, Trial]]:
-        while left and _lanes.traffic() == traffic:
+    def until_change(traffic: _slots.Traffic) -> Iterator[tuple[int, Trial]]:
+        while left and _slots.traffic() == traffic:
             yield left.popleft()
 
     while left:
-        traffic = _lanes.give_way()
+        traffic = _slots.give_way()
         yield traffic, until_change(traffic)
 
 

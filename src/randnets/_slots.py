@@ -1,7 +1,7 @@
 """Let notebooks run side by side, while a timed trial still gets the machine to itself.
 
-Each running notebook has a lane, and holds that lane's file lock while it computes. To be alone, a
-notebook raises a flag and takes every lane's lock. The others see the flag between two trials and
+Each running notebook has a slot, and holds that slot's file lock while it computes. To be alone, a
+notebook raises a flag and takes every slot's lock. The others see the flag between two trials and
 give way; one that runs no trials is waited for. The system frees the locks of a process that dies.
 """
 
@@ -25,8 +25,8 @@ class Traffic(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Lane:
-    """One of ``count`` lanes that share a folder."""
+class Slot:
+    """One of ``count`` slots that share a folder."""
 
     folder: str
     index: int
@@ -37,7 +37,7 @@ class Lane:
 
     @property
     def open_flag(self) -> Path:
-        """Exists until the lane has no notebook left to run."""
+        """Exists until the slot has no notebook left to run."""
         return Path(self.folder, f"open-{self.index}")
 
     @cached_property
@@ -45,7 +45,7 @@ class Lane:
         return [FileLock(self.lock_path(index)) for index in range(self.count)]
 
     def enter(self) -> None:
-        """Make this the lane of the calling process, until it ends."""
+        """Make this the slot of the calling process, until it ends."""
         global _current
         _current = self
         self._locks[self.index].acquire()
@@ -78,7 +78,7 @@ class Lane:
             yield
 
 
-_current: Lane | None = None
+_current: Slot | None = None
 
 
 def n_cores() -> int:
