@@ -251,6 +251,11 @@ def test_a_trial_that_kills_every_worker_ends_the_run(chapter):
         chapter("toy").run("fatal")
 
 
+def test_an_empty_address_is_refused(capsys):
+    assert main(["replicate", "--scheduler", ""]) == 1
+    assert "needs an address" in capsys.readouterr().err
+
+
 def test_an_unreachable_scheduler_is_named(capsys, tmp_path, monkeypatch):
     monkeypatch.setattr(cluster, "_CONNECT_SECONDS", 0.5)
     with socket.socket() as closed:

@@ -79,6 +79,8 @@ def _short_name(notebook: Path) -> str:
 
 def _check_cluster(args: argparse.Namespace) -> None:
     """Before any notebook starts, so that a wrong address or worker is refused at once."""
+    if not args.scheduler.strip():
+        raise ValueError("--scheduler needs an address, and got an empty one.")
     if find_spec("distributed") is None:
         raise RuntimeError('--scheduler needs Dask. In the clone, run: pip install ".[dask]"')
     from randnets.study.cluster import Cluster

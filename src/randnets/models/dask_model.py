@@ -138,12 +138,13 @@ def _solved(model: Model, features: RandomLayer, rows: Rows) -> Readout:
 def _updated(model: Model, features: RandomLayer, rows: Rows, earlier: Readout | None) -> Readout:
     if model.solver != "auto":
         raise ValueError(f'partial_fit and forgetting need solver="auto", not {model.solver!r}.')
-    if earlier is not None and earlier.summary is None:
+    past = None if earlier is None else earlier.summary
+    if earlier is not None and past is None:
         raise ValueError("This read-out was frozen, so it cannot take more rows.")
     check_problem((len(rows), features.n_outputs), model.alpha)
     summary = _summary(model, features, rows, "factor")
-    if earlier is not None and earlier.summary is not None:
-        summary = merge(earlier.summary.faded(model.forgetting ** len(rows)), summary)
+    if past is not None:
+        summary = merge(past.faded(model.forgetting ** len(rows)), summary)
     # An update by no rows solves the summary, and discounts what has been forgotten.
     unsolved = Readout(np.empty(0), np.empty(0), 0.0, summary)
     shape = (0, features.n_outputs)

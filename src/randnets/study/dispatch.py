@@ -25,10 +25,9 @@ def run_alone(attempt: Attempt, pending: Pending, cache: TrialCache) -> Finished
 def run_here(attempt: Attempt, pending: Pending, cache: TrialCache) -> Finished:
     """One BLAS thread a trial, here and in the workers, so that their count changes no bit."""
     for traffic, stretch in _stretches(pending):
-        with parallel_config("loky", inner_max_num_threads=1):
-            n_jobs = max(1, _slots.n_cores() // traffic.n_open)
+        n_jobs = max(1, _slots.n_cores() // traffic.n_open)
+        with thread_pools().limit(limits=1), parallel_config("loky", inner_max_num_threads=1):
             parallel = Parallel(n_jobs, return_as="generator_unordered")
-        with thread_pools().limit(limits=1):
             yield from parallel(delayed(_finish)(attempt, *job, cache) for job in stretch)
 
 

@@ -33,6 +33,8 @@ def differences(
     for key in shared[(new["status"] == "failed") != (old["status"] == "failed")]:
         yield f"{key}: {new.at[key, 'status']} now, {old.at[key, 'status']} in the record"
         yield from new.reindex(index=[key], columns=["exception"])["exception"].dropna()
+    keys = shared[chaotic].droplevel(IDENTITY[-1])
+    conditions = pd.Series(index=keys, dtype=float).groupby(level=IDENTITY[:-1]).indices
     for name in ["status", *columns.difference(TEXT_COLUMNS)]:
         if name.endswith(_MACHINE_DEPENDENT):
             continue
@@ -41,8 +43,9 @@ def differences(
         for key, now, then in pairs[~chaotic].itertuples():
             if not _agree(now, then, slack):
                 yield f"{key}: {name} is {now} now, {then} in the record"
-        for key, group in pairs[chaotic].groupby(level=IDENTITY[:-1]):
-            now, then = (group[side].map(_as_number).to_numpy(float) for side in ("now", "then"))
+        numbers = pairs[chaotic].map(_as_number).to_numpy(float)
+        for key, repeats in conditions.items():
+            now, then = numbers[repeats].T
             if not _same_distribution(now, then, slack):
                 yield f"{key}: {name} has median {np.median(now):g}, recorded {np.median(then):g}"
 
@@ -53,6 +56,8 @@ def _agree(now: Any, then: Any, slack: float) -> bool:
     if isinstance(now, str | list) or isinstance(then, str | list):
         return now == then
     first, second = (np.nan if value is None else float(value) for value in (now, then))
+    if abs(first - second) <= slack:  # most are, and this is far quicker to see
+        return True
     return bool(np.isclose(first, second, rtol=_RELATIVE, atol=slack, equal_nan=True))
 
 
