@@ -25,7 +25,7 @@ Z = Z[Z[:, 0].argsort()]  # so that a block lacks some classes
 X = Z * [1e-3, 1, 50, 0] + [1e3, 0, -7, 0.1]
 Y = np.column_stack([np.sin(Z[:, 0]) + Z[:, 1], Z[:, 2] ** 2]) + 0.1 * stream.normal(size=(N, 2))
 LABELS = np.array(["low", "middle", "very high"])[np.digitize(Z[:, 0], [-0.5, 0.5])]
-WEIGHT = stream.uniform(0, 2, N) * (np.arange(N) >= 70)
+WEIGHT = stream.uniform(0, 2, N) * (np.arange(N) >= 55)
 FRAME = pd.DataFrame(X, columns=list("abcd")).assign(label=LABELS, y=Y[:, 0], w=WEIGHT)
 COLUMNS = list("abcd")
 
@@ -103,7 +103,9 @@ def cuts(n_blocks):
 def test_any_unknown_chunks_give_the_same_model(of_X, of_y, of_weight):
     reference = ELMClassifier(8, alpha=0.1, random_state=0).fit(X, LABELS, WEIGHT)
     parts = unknown(X, of_X), unknown(LABELS, of_y), unknown(WEIGHT, of_weight)
-    assert_same(clone(reference).fit(*parts), reference)
+    model = clone(reference).fit(*parts)
+    assert_same(model, reference)
+    assert_array_equal(model.predict(parts[0]).compute(), reference.predict(X))
 
 
 @pytest.mark.parametrize("dtype", ["str", "category"])
@@ -121,6 +123,9 @@ def test_frames_with_empty_partitions_keep_their_names_and_labels(dtype):
     assert model.score(frame[COLUMNS], frame.label) == pytest.approx(
         np.mean(expected == whole.label)
     )
+    scores = model.decision_function(frame[COLUMNS])
+    assert scores.shape[1] == len(model.classes_) == 3
+    assert_allclose(scores.compute(), model.decision_function(whole[COLUMNS]))
     with pytest.raises(ValueError, match="same order"):
         model.predict(frame[COLUMNS[::-1]])
     assert not hasattr(model.fit(chunked(X), LABELS), "feature_names_in_")
@@ -215,6 +220,12 @@ def test_bad_input_gets_the_usual_error(kind, data, message):
     for given_data in (data, map(chunked, data)):
         with pytest.raises(ValueError, match=message):
             kind(5).fit(*given_data)
+
+
+def test_a_missing_text_label_is_named():
+    frame = dd.from_pandas(FRAME.assign(label=FRAME.label.where(FRAME.index != 200)), npartitions=3)
+    with pytest.raises(ValueError, match="y contains NaN"):
+        ELMClassifier(5).fit(frame[COLUMNS], frame.label)
 
 
 def test_predict_refuses_before_it_computes():

@@ -7,9 +7,9 @@ from copy import copy, deepcopy
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-import dask
 import dask.array as da
 import numpy as np
+import pandas as pd
 from sklearn.base import is_classifier
 from sklearn.metrics import accuracy_score
 from sklearn.utils import check_array
@@ -21,7 +21,7 @@ from randnets._checks import check_choice, check_number, check_sample_weight
 from randnets.features.dense import RandomLayer
 from randnets.features.scaling import Moments
 from randnets.models.base import hidden_blocks
-from randnets.models.dask_rows import Part, Rows, blocks_of, is_frame, known_lengths, shared
+from randnets.models.dask_rows import Part, Rows, is_frame, shared, whole_rows
 from randnets.readout import FactorSummary, GramSummary, Readout, merge, solve, update
 from randnets.readout.fit import SOLVERS, check_problem, gram_for, solve_in_place, solve_squared
 from randnets.readout.summary import Summary
@@ -59,12 +59,12 @@ def lazily(model: Model, X: Any, finish: str) -> da.Array:
     """The outputs on X after the model's method ``finish``, with a chunk for each block of rows."""
     predictor = shared(_predictor(model, X))
     empty = getattr(model, finish)(np.empty((0, len(model.readout_.intercept))))
-    outputs = dask.delayed(_outputs)
-    chunks = [
-        da.from_delayed(outputs(block, predictor, finish), (length, *empty.shape[1:]), meta=empty)
-        for block, length in zip(blocks_of(X), known_lengths(X), strict=True)
-    ]
-    return da.concatenate(chunks, allow_unknown_chunksizes=True)
+    if is_frame(X):
+        return X.map_partitions(_outputs, predictor, finish, meta=empty, enforce_metadata=False)
+    chunks, dropped = (X.chunks[0], *empty.shape[1:]), [1] * (empty.ndim == 1)
+    return whole_rows(X).map_blocks(
+        _outputs, predictor, finish, chunks=chunks, drop_axis=dropped, meta=empty
+    )
 
 
 def score(model: Model, X: Any, y: Any, weight: Any) -> float:
@@ -199,6 +199,8 @@ def _is_void(weight: Array | None) -> bool:
 
 def _survey(part: Part, classify: bool) -> _Survey:
     X, weight = check_array(part.X, dtype=FLOATS, input_name="X"), _weight(part)
+    if pd.isna(np.asarray(part.y)).any():  # check_array trips over pandas' NA among texts
+        raise ValueError("Input y contains NaN.")
     y = check_array(part.y, ensure_2d=False, dtype=None if classify else float, input_name="y")
     if classify:
         examples = _examples(y.ravel() if y.shape[1:] == (1,) else y)

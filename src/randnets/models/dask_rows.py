@@ -7,13 +7,15 @@ from typing import Any, NamedTuple, TypeVar
 
 import dask
 import numpy as np
+import pandas as pd
 from dask.delayed import Delayed
+from dask.utils import ensure_dict
 
-from randnets._arrays import Array
 from randnets.models.dask_hook import is_dask
 
 Value = TypeVar("Value")
 _BRANCHES = 4  # a merge holds this many summaries at once
+_PANDAS = (pd.Series, pd.DataFrame)
 
 
 class Part(NamedTuple):
@@ -34,20 +36,24 @@ def shared(value: Any) -> Delayed:
     return dask.delayed(value, traverse=False)
 
 
-def blocks_of(data: Any) -> list[Delayed]:
+def whole_rows(array: Any) -> Any:
+    """The Dask array without cuts between its columns."""
+    if array.ndim not in (1, 2):
+        raise ValueError(f"A Dask array must have 1 or 2 dimensions, not {array.ndim}.")
+    return array.rechunk({1: -1}, method="tasks") if array.ndim == 2 else array
+
+
+def _blocks_of(data: Any) -> list[Delayed]:
     if not is_dask(data):
-        return [shared(np.asarray(data))]
+        return [shared(data if isinstance(data, _PANDAS) else np.asarray(data))]
     # Optimised apart, X and y would each repeat the steps that they share. If one of those is a
     # shuffle, their rows could then come in different orders.
-    blocks = data.to_delayed(optimize_graph=False)
-    if is_frame(data) or data.ndim == 1:
-        return list(blocks)
-    if data.ndim != 2:
-        raise ValueError(f"A Dask array must have 1 or 2 dimensions, not {data.ndim}.")
-    return [row[0] if len(row) == 1 else dask.delayed(np.hstack)(list(row)) for row in blocks]
+    if is_frame(data):
+        return data.to_delayed(optimize_graph=False)
+    return list(whole_rows(data).to_delayed(optimize_graph=False).flat)
 
 
-def known_lengths(data: Any) -> list[float]:
+def _known_lengths(data: Any) -> list[float]:
     """The rows in each block, with NaN where only computing the block can tell."""
     if not is_dask(data):
         return [len(data)]
@@ -61,14 +67,13 @@ class Rows:
         is_uniform = weight is None or isinstance(weight, Real)
         given = {"X": X, "y": y} if is_uniform else {"X": X, "y": y, "sample_weight": weight}
         self._uniform_weight = weight if is_uniform else None
-        self._blocks = {name: blocks_of(data) for name, data in given.items()}
+        self._blocks = {name: _blocks_of(data) for name, data in given.items()}
         self._lengths: Sequence[int] = [0] * len(self._blocks["X"])
-        known = [known_lengths(data) for data in given.values()]
+        known = [_known_lengths(data) for data in given.values()]
         if all(np.isfinite(lengths).all() for lengths in known):
             self._align(known)
         elif len({len(blocks) for blocks in self._blocks.values()}) > 1:
-            count = dask.delayed(len)
-            self._align(dask.compute(*(list(map(count, part)) for part in self._blocks.values())))
+            self._align([_counted_lengths(blocks) for blocks in self._blocks.values()])
 
     def __len__(self) -> int:
         """The number of rows, after the first :meth:`total`."""
@@ -84,14 +89,15 @@ class Rows:
         leaf = dask.delayed(partial(_leaf, summarise, self._uniform_weight))
         branch = dask.delayed(partial(_branch, merge))
         later = (len(self) - np.cumsum(self._lengths)).tolist()
-        extras = [shared(value) for value in context]
+        extra = shared(context)
+        # Blocks are passed one by one: for a list of them, Dask goes through their whole graph.
         nodes = [
-            leaf(blocks, n_later, *extras)
+            leaf(n_later, extra, *blocks)
             for n_later, *blocks in zip(later, *self._blocks.values(), strict=True)
         ]
         while len(nodes) > 1:
             nodes = [branch(*nodes[i : i + _BRANCHES]) for i in range(0, len(nodes), _BRANCHES)]
-        sizes, value = nodes[0].compute()
+        sizes, value = _computed(nodes[0])
         lengths = list(zip(*sizes, strict=True))
         self._align(lengths)
         if len(set(lengths)) > 1:  # equally many blocks, but cut at other rows
@@ -112,6 +118,15 @@ class Rows:
             raise ValueError("X has 0 samples, while a minimum of 1 is required.")
 
 
+def _computed(node: Delayed) -> Any:
+    # Each delayed call adds a layer, and Dask's time grows with the square of the layers.
+    return Delayed(node.key, ensure_dict(node.dask)).compute()
+
+
+def _counted_lengths(blocks: list[Delayed]) -> Sequence[int]:
+    return _computed(dask.delayed(lambda *lengths: lengths)(*map(dask.delayed(len), blocks)))
+
+
 def _recut(blocks: list[Delayed], old: Sequence[int], new: Sequence[int]) -> Iterator[Any]:
     starts, ends = np.cumsum(old) - old, np.cumsum(old)
     for start, end in zip(np.cumsum(new) - new, np.cumsum(new), strict=True):
@@ -121,15 +136,19 @@ def _recut(blocks: list[Delayed], old: Sequence[int], new: Sequence[int]) -> Ite
             for i in touched
             if old[i]
         ]
-        yield dask.delayed(np.concatenate)(pieces) if pieces else np.empty(0)
+        yield dask.delayed(_joined)(*pieces) if pieces else np.empty(0)
 
 
-def _piece(block: Any, start: int, end: int) -> Array:
-    return np.asarray(block)[start:end]
+def _piece(block: Any, start: int, end: int) -> Any:
+    return (block.iloc if isinstance(block, _PANDAS) else block)[start:end]
+
+
+def _joined(*pieces: Any) -> Any:
+    return pd.concat(pieces) if isinstance(pieces[0], _PANDAS) else np.concatenate(pieces)
 
 
 def _leaf(
-    summarise: Callable[..., Any], weight: Any, blocks: list[Any], n_later: int, *context: Any
+    summarise: Callable[..., Any], weight: Any, n_later: int, context: tuple[Any, ...], *blocks: Any
 ) -> tuple[list[tuple[int, ...]], Any]:
     sizes = tuple(map(len, blocks))
     if len(set(sizes)) > 1 or not sizes[0]:
