@@ -8,11 +8,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.linear_model import Ridge
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import randnets as rn
 from randnets._arrays import matmul, upper_gram
 from randnets._lanes import fold
+from randnets.readout import Block, fit_blocks
 
 X = np.random.default_rng(0).normal(size=(9000, 6))
 Y = np.sin(X[:, 0]) + X[:, 1] * X[:, 2]
@@ -109,3 +111,16 @@ def test_shapes_are_checked_before_blas_sees_them():
         matmul(np.ones((2, 3)), np.ones((2, 3)))
     with pytest.raises(ValueError, match="cannot be added"):
         upper_gram(np.ones((2, 3)), add_to=np.ones((2, 2)))
+
+
+@pytest.mark.parametrize("alpha", [0, 1.0])
+def test_a_source_of_blocks_may_reuse_its_arrays(alpha):
+    def blocks():
+        buffer = np.empty((300, 6))
+        for start in range(0, len(X), 300):
+            buffer[:] = X[start : start + 300]
+            yield Block(buffer, Y[start : start + 300, None])
+
+    with threadpool_limits(2):
+        found = fit_blocks(blocks, X.shape, alpha)
+    assert_allclose(found.coef[:, 0], Ridge(alpha).fit(X, Y).coef_, atol=1e-12)

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from copy import copy
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -19,6 +20,7 @@ from randnets._random import draw_seed
 from randnets._series import Batch, as_batch, check_series
 from randnets.features.scaling import fit_scaler
 from randnets.readout import Alpha, Block, Readout, fit_blocks, update
+from randnets.readout.blocks import LazyBlock
 from randnets.reservoirs.loop import Loop
 from randnets.reservoirs.reservoir import DivergenceError, Noise, Reservoir
 from randnets.reservoirs.settings import ReservoirSettings, Washout, require_steps, washout_steps
@@ -316,13 +318,14 @@ class ESNRegressor(RegressorMixin, ReservoirSettings):
         goals, units = self._before_activation(targets.steps), start.copy()
         noise = Noise(self.noise, self._noise_seed, self.n_steps_seen_) if self.noise else None
 
-        def blocks() -> Iterator[Block]:
+        def blocks() -> Iterator[LazyBlock]:
             units[:] = start
             for rows, block in self.reservoir_.blocks(
                 drive, units, restarts, self._n_direct, noise
             ):
                 used = slice(None) if kept[rows].all() else kept[rows]
-                yield Block(block[used], goals[rows][used])
+                n_kept = int(kept[rows].sum())
+                yield LazyBlock(partial(Block(block, goals[rows]).rows, used), (n_kept, shape[1]))
 
         shape = (int(kept.sum()), self._n_direct + len(units))
         if not shape[0]:
@@ -333,7 +336,7 @@ class ESNRegressor(RegressorMixin, ReservoirSettings):
         self.n_steps_seen_ += len(drive)
 
     def _fit_readout(
-        self, blocks: Callable[[], Iterator[Block]], shape: tuple[int, int], online: bool
+        self, blocks: Callable[[], Iterator[LazyBlock]], shape: tuple[int, int], online: bool
     ) -> Readout:
         if not online:
             return fit_blocks(blocks, shape, self.alpha, self.fit_intercept, refine=True)
