@@ -52,6 +52,7 @@ _MODULES = {
     "reservoirs.reservoir": ["DivergenceError"],
     "reservoirs.spiking.liquid": ["LiquidTransformer"],
     "reservoirs.transformer": ["ReservoirTransformer"],
+    "study.newcomer": ["compare_model"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 __all__ = sorted(_HOMES)

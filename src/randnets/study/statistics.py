@@ -114,15 +114,33 @@ def mean_ranks(scores: pd.DataFrame) -> pd.Series:
     return scores.rank(axis=1, ascending=False).mean().sort_values()
 
 
+def _holm_p_values(gaps: list[Array]) -> Array:
+    raw = np.array([stats.wilcoxon(gap).pvalue if gap.any() else 1.0 for gap in gaps])
+    order = raw.argsort()
+    adjusted = np.minimum(np.maximum.accumulate(raw[order] * np.arange(len(raw), 0, -1)), 1.0)
+    return adjusted[order.argsort()]
+
+
 def wilcoxon_holm(scores: pd.DataFrame) -> pd.DataFrame:
     """Holm-adjusted p-values of Wilcoxon's signed-rank test, for each pair of columns."""
     pairs = list(combinations(scores.columns, 2))
     gaps = [_sample(scores[first] - scores[second]) for first, second in pairs]
-    raw = np.array([stats.wilcoxon(gap).pvalue if gap.any() else 1.0 for gap in gaps])
-    order = raw.argsort()
-    adjusted = np.minimum(np.maximum.accumulate(raw[order] * np.arange(len(raw), 0, -1)), 1.0)
     table = pd.DataFrame(1.0, index=scores.columns, columns=scores.columns)
-    for index, p_value in zip(order, adjusted, strict=True):
-        first, second = pairs[index]
+    for (first, second), p_value in zip(pairs, _holm_p_values(gaps), strict=True):
         table.loc[first, second] = table.loc[second, first] = p_value
     return table
+
+
+def wilcoxon_against(gaps: pd.DataFrame) -> pd.DataFrame:
+    """One model against several. Each column holds its paired differences from one of them.
+
+    ``p`` is Wilcoxon's, Holm-adjusted. ``side`` is the sign of the sum of the signed ranks.
+
+    >>> wilcoxon_against(pd.DataFrame({"a": [1, 2, 3, 4, 5, 6], "b": [-1, -2, -3, -4, -5, 6]}))
+            p  side
+    a  0.0625     1
+    b  0.4375    -1
+    """
+    p_values = _holm_p_values([_sample(gap) for _, gap in gaps.items()])
+    signed_ranks = np.sign(gaps) * gaps.abs().where(gaps != 0).rank()
+    return pd.DataFrame({"p": p_values, "side": np.sign(signed_ranks.sum()).astype(int)})

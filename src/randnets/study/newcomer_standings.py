@@ -1,0 +1,141 @@
+"""From the trials of one table to ranks, intervals and significance, and their text."""
+
+import textwrap
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from randnets.study.newcomer_benchmark import Measure
+from randnets.study.statistics import (
+    Interval,
+    across_sets,
+    mean_interval,
+    mean_ranks,
+    median_interval,
+    wilcoxon_against,
+)
+from randnets.study.tabular import by_model
+
+_FEWEST_SETS = 6  # with fewer, Wilcoxon's test cannot reach 5 %
+_LEVEL = 0.05
+_WIDTH = 100
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Standings:
+    """One of a paper's tables with a newcomer in it. ``print`` shows it.
+
+    Attributes
+    ----------
+    title, newcomer : str
+    measure : Measure
+    by_set : DataFrame
+        A row for each data set and a column for each model.
+    ranking : DataFrame
+        A row for each model, best first: its ``rank`` and ``mean_rank``; its ``score`` between
+        ``low`` and ``high``; the newcomer's score less this one, ``gap``, between ``gap_low`` and
+        ``gap_high``; the Holm-adjusted ``p`` of that gap; whether the ``newcomer_is`` better or
+        worse; how many trials ``failed`` or diverged; and ``fit_seconds`` where timed here.
+    method : str
+        How the intervals and tests were taken.
+
+    Examples
+    --------
+    >>> from sklearn.dummy import DummyClassifier
+    >>> from randnets import compare_model
+    >>> standings = compare_model(DummyClassifier(), "ft_dselm", sets=["SON"]).tables[0]
+    >>> standings.ranking.loc["RBF SVM", "newcomer_is"]
+    'worse'
+    """
+
+    title: str
+    newcomer: str
+    measure: Measure
+    by_set: pd.DataFrame
+    ranking: pd.DataFrame
+    method: str
+
+    def __repr__(self) -> str:
+        rows, digits = self.ranking, ".2f"
+
+        def interval(*columns: str) -> list[str]:
+            return [f"{Interval(*values):{digits}}" for values in rows[list(columns)].to_numpy()]
+
+        against = {
+            "yours less this": interval("gap", "gap_low", "gap_high"),
+            "p": rows["p"].map("{:.3f}".format),
+            "yours is": rows["newcomer_is"],
+        }
+        shown = pd.DataFrame(
+            {
+                "rank": rows["rank"],
+                "mean rank": rows["mean_rank"].map("{:.1f}".format),
+                self.measure.label: interval("score", "low", "high"),
+                **against,
+            }
+        )
+        shown.loc[self.newcomer, list(against)] = ""
+        if rows["failed"].any():
+            shown["failed"] = rows["failed"]
+        if rows["fit_seconds"].count() > 1:
+            shown["fit, ms"] = (1000 * rows["fit_seconds"]).map("{:,.2f}".format, "ignore")
+        by_set = self.by_set[rows.index].T.rename_axis(index=None, columns=None)
+        parts = [
+            paragraph(f"{self.title}: {self.measure.label}"),
+            by_set.to_string(float_format=f"{{:{digits}}}".format, line_width=_WIDTH),
+            shown.rename_axis(index=None).to_string(na_rep="–"),
+            paragraph(self.method),
+        ]
+        return "\n\n".join(parts)
+
+
+def paragraph(text: str) -> str:
+    return textwrap.fill(text, _WIDTH)
+
+
+def standings(title: str, rows: pd.DataFrame, measure: Measure, newcomer: str) -> Standings:
+    """Rank the models of ``rows``, which holds each of them on each split of each set."""
+    scores = by_model(rows, measure.column).astype(float)
+    by_set = scores.groupby("dataset").agg(measure.centre).loc[rows["dataset"].unique()]
+    is_across = len(by_set) >= _FEWEST_SETS
+    units = by_set if is_across else scores
+    centre = measure.centre if np.isfinite(units).all(axis=None) else "median"
+    of_mean = across_sets if is_across else mean_interval
+    interval = of_mean if centre == "mean" else median_interval
+    sign = -1 if measure.is_error else 1
+    ranks = mean_ranks(sign * by_set)
+    gaps = units.rsub(units[newcomer], axis=0).fillna(0.0)  # two infinite errors tie
+    tests = wilcoxon_against(sign * gaps.drop(columns=newcomer))
+    side = tests["side"].where(tests["p"] < _LEVEL, 0)
+
+    def intervals(values: pd.DataFrame, *columns: str) -> pd.DataFrame:
+        return pd.DataFrame([interval(v) for _, v in values.items()], values.columns, list(columns))
+
+    seconds = rows.groupby(["dataset", "model"])["fit_seconds"].median().unstack()
+    ranking = pd.concat(
+        [
+            ranks.rank(method="min").astype(int).rename("rank"),
+            ranks.rename("mean_rank"),
+            intervals(units, "score", "low", "high"),
+            intervals(gaps, "gap", "gap_low", "gap_high"),
+            tests["p"],
+            side.map({1: "better", 0: "not told apart", -1: "worse"}).rename("newcomer_is"),
+            (rows["status"] != "ok").groupby(rows["model"]).sum().rename("failed"),
+            np.exp(np.log(seconds).mean(skipna=False)).rename("fit_seconds"),
+        ],
+        axis=1,
+    )
+    over = (
+        f"across the {len(by_set)} data sets"
+        if is_across
+        else f"over the {len(scores)} runs, as there are fewer than {_FEWEST_SETS} data sets. They "
+        "speak for these data alone, and flatter a gap where splits overlap"
+    )
+    method = (
+        f"Scores are {centre}s. The 95 % intervals and Wilcoxon's tests, with Holm's correction "
+        f"for {len(tests)} comparisons, are taken {over}."
+    )
+    if ranking["failed"].any():
+        method += f" A trial that failed or diverged counts as {measure.worst:g}."
+    return Standings(title, newcomer, measure, by_set, ranking, method)
