@@ -14,6 +14,7 @@ from sklearn.model_selection import KFold
 
 from randnets._arrays import Array
 from randnets._folders import content_folder
+from randnets.study.tabular import REGRESSION
 from randnets.study.trials import Row, Trial
 
 Folds = Iterable[tuple[Array, Array]]
@@ -52,15 +53,15 @@ def three_folds(trial: Trial, X: Any, y: Array) -> Folds:
     return KFold(3).split(y)
 
 
-def last_part(share: float) -> Callable[[Trial, Any, Array], Folds]:
-    """One fold that holds out this share of the training rows, from their end.
+def last_part(parts: int) -> Callable[[Trial, Any, Array], Folds]:
+    """One fold that holds out the last of so many equal parts of the training rows.
 
-    >>> last_part(1 / 4)(Trial("ESN", "laser", 0), None, np.zeros(4))
+    >>> last_part(4)(Trial("ESN", "laser", 0), None, np.zeros(4))
     [(array([0, 1, 2]), array([3]))]
     """
 
     def folds(trial: Trial, X: Any, y: Array) -> Folds:
-        cut = len(y) - int(np.ceil(share * len(y)))
+        cut = (parts - 1) * len(y) // parts
         return [(np.arange(cut), np.arange(cut, len(y)))]
 
     return folds
@@ -107,6 +108,19 @@ class Benchmark:
     folds: Callable[[Trial, Any, Array], Folds] = three_folds
     window: Callable[[Trial], int] | None = None
     downloads: Mapping[str, str] = field(default_factory=dict)
+
+
+def small_tables(rows: pd.DataFrame, **fields: Any) -> list[Benchmark]:
+    """The two tables of a chapter that uses the splits of :mod:`randnets.study.tabular`."""
+    is_regression = rows["dataset"].isin(REGRESSION)
+    parts: dict[Any, tuple[pd.DataFrame, Measure]] = {
+        "classification": (rows[~is_regression], Measure("score")),
+        "regression": (rows[is_regression], Measure("score", "R², %", -np.inf)),
+    }
+    return [
+        Benchmark(f"{task} on standardised tables", task, part, [measure], **fields)
+        for task, (part, measure) in parts.items()
+    ]
 
 
 def chapter_folders(paper: str) -> dict[str, Path]:

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.utils import get_tags
+from sklearn.metrics import accuracy_score, r2_score
 
 from randnets._arrays import Array
 from randnets.study.newcomer_benchmark import Benchmark
@@ -40,11 +40,6 @@ class Entrant:
         worst = {measure.column: measure.worst for measure in self.benchmark.measures}
         return self.trial.label() | worst | self.facts | row
 
-    @property
-    def takes_sequences(self) -> bool:
-        """Whether the model says, by scikit-learn's tags, that a sample may be a sequence."""
-        return get_tags(self.model).input_tags.three_d_array
-
     def fit(self, X: Any, y: Array) -> Self:
         """Choose a point on these rows alone, then fit on all of them."""
         point = self.points[0]
@@ -56,6 +51,11 @@ class Entrant:
 
     def predict(self, X: Any) -> Array:
         return self._shaped(self._fitted.predict(deepcopy(X)), len(X))
+
+    def score(self, X: Any, y: Array) -> float:
+        """Accuracy or R², whatever the model's own ``score`` may be."""
+        metric = accuracy_score if self.benchmark.task == "classification" else r2_score
+        return float(metric(y, self.predict(X)))
 
     def forecast(self, history: Array, steps: int) -> Array:
         return self._shaped(self._fitted.forecast(history.copy(), steps), steps)

@@ -1,0 +1,29 @@
+"""The table that `randnets compare --model` enters."""
+
+from experiments import model_of, scores, study
+from protocol import DOWNLOADED, TABLE_1, split
+from search import Search
+
+from randnets.study import Trial
+from randnets.study.newcomer_benchmark import Benchmark, Measure
+from randnets.study.newcomer_entrant import Entrant
+
+
+def run(model: Entrant, trial: Trial) -> dict[str, float]:
+    X_train, X_test, y_train, y_test = split(trial.dataset, trial.seed)
+    return scores(model.fit(X_train, y_train).predict(X_test), y_test)
+
+
+BENCHMARKS = [
+    Benchmark(
+        "classification of unscaled tables",
+        "classification",
+        study.record.read("accuracy"),
+        [Measure("test")],
+        run,
+        rebuild=lambda trial: model_of(trial, split(trial.dataset, trial.seed)[0]),
+        seed=lambda trial: trial.split_seed,
+        folds=lambda trial, X, y: Search(X, y, trial.split_seed).folds,
+        downloads={name: TABLE_1[name][0] for name in DOWNLOADED},
+    )
+]
