@@ -9,6 +9,7 @@ __version__ = "0.1.0"
 # does not wait for scikit-learn or numba.
 _MODULES = {
     "baselines.levenberg": ["LMCascadeClassifier", "LMCascadeRegressor"],
+    "compare": ["compare_forecasts", "compare_table"],
     "features.cascade": ["RandomCascade"],
     "features.embedding": ["ELMEmbedding"],
     "features.encoders": ["SparseELMAutoencoder"],

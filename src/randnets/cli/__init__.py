@@ -4,7 +4,7 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from randnets.cli import book, data, replicate
+from randnets.cli import book, compare, data, replicate
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -12,7 +12,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         prog="randnets", description="Replications of neural networks with random weights."
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (replicate, book, data):
+    for module in (replicate, book, compare, data):
         module.add_parser(commands)
     args = parser.parse_args(arguments)
     try:

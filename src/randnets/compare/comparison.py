@@ -1,0 +1,190 @@
+"""The result of a comparison: to print, to inspect and to save."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Self
+
+import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from randnets import __version__
+from randnets._arrays import Array
+from randnets.compare import plots
+from randnets.compare.entrants import TRIVIAL
+from randnets.compare.files import read_table
+from randnets.compare.scores import METRICS
+from randnets.compare.snippet import Code, call
+from randnets.study.statistics import Interval
+
+OUTPUTS = ("trials.csv", "report.html")
+_FORMULA_START = r"^(\s*[=+\-@]|[\t\r])"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    """What :func:`compare_table` and :func:`compare_forecasts` return. It prints as a table.
+
+    Attributes
+    ----------
+    task : {"classification", "regression", "forecast"}
+    ranking : DataFrame
+        A row for each model, best first: the metric with its 95 % interval (``low``, ``high``),
+        the ``gap`` to the best with its interval, and a ``verdict``.
+    trials : DataFrame
+        A row for each model and fold.
+    notes : list of str
+        What was done to the data.
+    model : estimator
+        The winner with its preparation, not yet fitted.
+    code
+        Python that refits the winner, when printed.
+
+    Examples
+    --------
+    >>> from randnets.compare import compare_table
+    >>> frame = pd.DataFrame({"kg": [1.5, 2.5, 7.5, 8.5] * 6, "pet": list("ccdd") * 6})
+    >>> result = compare_table(frame, "pet", folds=2)
+    >>> result.model.fit(frame[["kg"]], frame["pet"]).predict(pd.DataFrame({"kg": [8]})).tolist()
+    ['d']
+    """
+
+    task: str
+    column: str
+    method: str
+    metric: str
+    ranking: pd.DataFrame
+    trials: pd.DataFrame
+    notes: list[str]
+    model: Any
+    code: Code
+    truth: Array
+    predicted: Array
+    origins: Array | None = None
+    file: str = ""
+
+    @property
+    def winner(self) -> str:
+        """The name of the model with the best mean score."""
+        return self.ranking.index[0]
+
+    @property
+    def conclusion(self) -> str:
+        """Whether the winner's lead is more than chance."""
+        close = self.ranking[self.ranking["verdict"] == "not distinguishable"]
+        if self.ranking["family"].iloc[0] == TRIVIAL:
+            return f"No model beats the trivial baseline, {self.winner}."
+        if close.empty:
+            return f"{self.winner} ranks first, and its lead over every other model is significant."
+        trivial = close.index[close["family"] == TRIVIAL]
+        return (
+            f"{self.winner} ranks first, but its lead over {close.index[0]}"
+            + f" and {len(close) - 1} more" * (len(close) > 1)
+            + " is not significant."
+            + (f" Even the trivial baseline {trivial[0]!r} may be as good." if len(trivial) else "")
+        )
+
+    def read_from(self, path: str | Path, **options: Any) -> Self:
+        """The same result, with code that starts by reading the file with these options."""
+        reading = call("frame", read_table, str(path), self.column, **options)
+        code = Code(reading.lines + self.code.lines, reading.imports | self.code.imports)
+        return replace(self, code=code, file=Path(path).name)
+
+    def save(self, folder: str | Path) -> None:
+        """Write ``trials.csv`` and ``report.html``. If that fails, an earlier pair stays whole."""
+        out = Path(folder)
+        out.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix="staging-", dir=out) as staging:
+            stage = Path(staging)
+            self._inert_trials().to_csv(stage / "trials.csv", index=False)
+            (stage / "report.html").write_text(self._page(), "utf-8", errors="replace")
+            _move_together(stage, out)
+
+    def __repr__(self) -> str:
+        table = self._shown().drop(columns=["gap to the best"])
+        cells = [list(table.columns), *table.to_numpy().tolist()]
+        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+        rows = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
+        notes = [f"- {note}" for note in self.notes + self._failures()]
+        title = f"{self.task.capitalize()} of {self.column!r}: {self.method}."
+        return "\n".join([title, *notes, "", *rows, "", self.conclusion])
+
+    def _shown(self) -> pd.DataFrame:
+        """The ranking as text."""
+        rows = []
+        other = next(name for name in METRICS if name in self.ranking and name != self.metric)
+        form = ".1f" if self.task == "classification" else ""
+        for name, row in self.ranking.iterrows():
+            cells = {"": "–", "model": name, "verdict": row["verdict"]}
+            if row["verdict"] != "failed":
+                score = Interval(*row[[self.metric, "low", "high"]])
+                gap = Interval(*row[["gap", "gap_low", "gap_high"]])
+                cells = {
+                    "": str(row["rank"]),
+                    "model": name,
+                    METRICS[self.metric].title: format(score, form),
+                    "verdict": row["verdict"],
+                    "gap to the best": format(gap, form) if row["rank"] > 1 else "–",
+                    METRICS[other].title: format(row[other], form or ".4g"),
+                    "fit, s": f"{row['fit_seconds']:.3f}",
+                }
+            rows.append(cells)
+        return pd.DataFrame(rows).fillna("–")
+
+    def _failures(self) -> list[str]:
+        failed = self.trials[self.trials["status"] == "failed"].groupby("model", sort=False)
+        return [
+            f"{name} failed in {len(rows)} of its folds: {rows['message'].iloc[0][:300]!r}"
+            for name, rows in failed
+        ]
+
+    def _inert_trials(self) -> pd.DataFrame:
+        """With an apostrophe before any text that a spreadsheet would run as a formula."""
+        trials = self.trials.assign(target=self.column)
+        for name in trials.select_dtypes(exclude="number"):
+            trials[name] = trials[name].str.replace(_FORMULA_START, r"'\1", regex=True)
+        return trials
+
+    def _page(self) -> str:
+        pages = Environment(
+            loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined
+        )
+        classes = None
+        if self.task == "classification":
+            right = pd.Series(self.truth == self.predicted).groupby(self.truth)
+            classes = right.agg(["size", "mean"]).sort_values("size", ascending=False)
+            figures = []
+        elif self.origins is None:
+            figures = [plots.predictions(self.truth, self.predicted)]
+        else:
+            figures = [plots.forecasts(self.truth, self.origins, self.predicted)]
+        return pages.get_template("report.html.jinja").render(
+            result=self,
+            table=self._shown(),
+            failures=self._failures(),
+            overview=[
+                plots.intervals(self.ranking, self.metric),
+                plots.against_time(self.ranking, self.metric),
+            ],
+            figures=figures,
+            classes=classes,
+            version=__version__,
+        )
+
+
+def _move_together(stage: Path, out: Path) -> None:
+    """Put all outputs in place or none. Even a killed process leaves no old file beside a new."""
+    for name in OUTPUTS:
+        if (out / name).is_dir():
+            raise IsADirectoryError(f"{out / name} is a folder. Pass another --out.")
+    moves = [(out / name, stage / f"earlier-{name}") for name in OUTPUTS if (out / name).exists()]
+    moves += [(stage / name, out / name) for name in OUTPUTS]
+    done = []
+    try:
+        for source, destination in moves:
+            source.replace(destination)
+            done.append((source, destination))
+    except BaseException:
+        for source, destination in reversed(done):
+            destination.replace(source)
+        raise

@@ -1,0 +1,110 @@
+"""The models that enter a comparison. None is tuned beyond its own choice of penalty."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn import dummy, ensemble, linear_model
+from sklearn.base import clone
+
+import randnets
+from randnets.compare.forecasters import Forecaster, Naive
+
+SUITE, BASELINE, TRIVIAL, YOURS = "random weights", "baseline", "trivial", "yours"
+_NETWORKS = {
+    "ELM": "ELM",
+    "RVFL": "RVFL",
+    "Deep RVFL": "DeepRVFL",
+    "ML-ELM": "MLELM",
+    "H-ELM": "HELM",
+    "FA-RVFL": "FARVFL",
+    "BL-DFIS": "BLDFIS",
+}
+_PENALTIES = tuple(10.0**power for power in range(-4, 5))
+_MOST_TREES, _MOST_LEAVES, _MOST_LAGS = 1000, 10_000, 200
+
+
+class Entrant(NamedTuple):
+    name: str
+    family: str
+    model: Any
+
+
+def for_table(n_rows: int, n_classes: int, seed: int) -> list[Entrant]:
+    """Classifiers, or regressors if there are no classes. Ties go to the earlier, simpler one."""
+    kind = "Classifier" if n_classes else "Regressor"
+    if n_classes:
+        trivial = Entrant("Most common class", TRIVIAL, dummy.DummyClassifier())
+        linear = Entrant("Logistic", BASELINE, linear_model.LogisticRegression(max_iter=500))
+    else:
+        trivial = Entrant("Mean", TRIVIAL, dummy.DummyRegressor())
+        linear = Entrant("Ridge", BASELINE, linear_model.RidgeCV(_PENALTIES))
+    networks = _NETWORKS | ({"FT-DSELM": "FTDSELM"} if n_classes else {})
+    forest = getattr(ensemble, f"ExtraTrees{kind}")(
+        min_samples_leaf=1 + n_rows // (2 * _MOST_LEAVES), random_state=seed
+    )
+    if not n_classes:
+        forest.set_params(max_features=1 / 3)
+    return [
+        trivial,
+        linear,
+        *(
+            Entrant(name, SUITE, getattr(randnets, stem + kind)(random_state=seed))
+            for name, stem in networks.items()
+        ),
+        Entrant("Extra trees", BASELINE, forest),
+        Entrant("Boosting", BASELINE, _boosting(kind, n_rows, n_classes, seed)),
+    ]
+
+
+def _boosting(kind: str, n_rows: int, n_classes: int, seed: int) -> Any:
+    """Each round grows a tree for every class, so many classes get fewer rounds."""
+    return getattr(ensemble, f"HistGradientBoosting{kind}")(
+        max_iter=int(np.clip(_MOST_TREES // max(1, n_classes), 20, 100)),
+        min_samples_leaf=int(np.clip(n_rows // 20, 1, 20)),
+        l2_regularization=1.0,
+        early_stopping=False,
+        random_state=seed,
+    )
+
+
+def lags_for(n_steps: int, season: int) -> int:
+    """Two seasons and a step, if the shortest training part affords them."""
+    return max(1, min(max(12, 2 * season + 1), n_steps // 3, _MOST_LAGS))
+
+
+def for_series(n_steps: int, season: int, seed: int) -> list[Entrant]:
+    """Forecasters. Each that learns enters twice: on the values, and on their changes."""
+    lags = lags_for(n_steps, season)
+    learners = [
+        ("Linear AR", BASELINE, linear_model.RidgeCV(_PENALTIES), lags),
+        ("ELM", SUITE, randnets.ELMRegressor(random_state=seed), lags),
+        ("RVFL", SUITE, randnets.RVFLRegressor(random_state=seed), lags),
+        ("ESN", SUITE, randnets.ESNRegressor(random_state=seed), None),
+        ("MLESN", SUITE, randnets.MLESNRegressor(random_state=seed), None),
+        ("Boosting", BASELINE, _boosting("Regressor", n_steps, 0, seed), lags),
+    ]
+    return [
+        Entrant("Naive", TRIVIAL, Naive()),
+        *[Entrant("Seasonal naive", TRIVIAL, Naive(season))] * (season > 1),
+        Entrant("Mean", TRIVIAL, Forecaster(dummy.DummyRegressor(), lags=1)),
+        *(
+            Entrant(name + ending, family, Forecaster(model, window, changes=bool(ending)))
+            for name, family, model, window in learners
+            for ending in ("", " on changes")
+        ),
+    ]
+
+
+def yours(models: Mapping[str, Any] | None, others: list[Entrant], seed: int) -> list[Entrant]:
+    """The user's models, with the comparison's seed wherever theirs is unset."""
+    taken, entrants = {entrant.name for entrant in others}, []
+    for name, model in (models or {}).items():
+        unseeded = {
+            key: seed
+            for key, value in model.get_params().items()
+            if key.endswith("random_state") and value is None
+        }
+        label = f"{name} (yours)" if name in taken else name
+        entrants.append(Entrant(label, YOURS, clone(model).set_params(**unseeded)))
+    return entrants
