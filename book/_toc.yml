@@ -7,6 +7,7 @@ parts:
       - file: forecasting
       - file: curves
       - file: rules
+      - file: your_data
       - file: verdicts
   - caption: Replications
     chapters:

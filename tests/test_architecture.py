@@ -10,9 +10,10 @@ from randnets._folders import PACKAGE, content_folder
 MODELS = {"models", "baselines", "process"}
 MAPS = {"readout", "features", "reservoirs"}
 FORBIDDEN = {
-    **dict.fromkeys(MAPS, MODELS | {"cli", "study"}),
-    **dict.fromkeys(MODELS, frozenset({"cli", "study"})),
-    **dict.fromkeys(["study", "datasets"], MODELS | MAPS | {"cli"}),
+    **dict.fromkeys(MAPS, MODELS | {"cli", "compare", "study"}),
+    **dict.fromkeys(MODELS, frozenset({"cli", "compare", "study"})),
+    "compare": {"cli"},
+    **dict.fromkeys(["study", "datasets"], MODELS | MAPS | {"cli", "compare"}),
 }
 
 

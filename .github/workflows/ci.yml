@@ -19,7 +19,8 @@ jobs:
           python-version: "3.11"
           cache: pip
           cache-dependency-path: constraints.txt
-      - run: bash .ci/run
+      - name: Lint, test, check the book in a browser, and run the installed wheel
+        run: bash .ci/run  # installs Chromium if the runner lacks it
       - uses: actions/upload-pages-artifact@v3
         with:
           path: randnets-out/html

@@ -195,7 +195,8 @@ def _numbered_dates(cells: pd.Series) -> pd.Series:
         return cells
     if cells.dropna().between(10_000, 80_000).all():
         return pd.to_datetime(cells, unit="D", origin="1899-12-30").dt.round("s")
-    dates = pd.to_datetime(cells.where(cells > 1e7), format="%Y%m%d", errors="coerce")
+    digits = cells.where(cells > 1e7).astype(TEXT).str.removesuffix(".0")
+    dates = pd.to_datetime(digits, format="%Y%m%d", errors="coerce")
     return dates if dates.count() == cells.count() else cells
 
 

@@ -18,6 +18,7 @@ from randnets.compare.snippet import Code, call
 from randnets.study.statistics import Interval
 
 OUTPUTS = ("trials.csv", "report.html")
+_GAPS = ("points behind", "error ÷ the best")
 _FORMULA_START = r"^(\s*[=+\-@]|[\t\r])"
 
 
@@ -30,7 +31,8 @@ class Comparison:
     task : {"classification", "regression", "forecast"}
     ranking : DataFrame
         A row for each model, best first: the metric with its 95 % interval (``low``, ``high``),
-        the ``gap`` to the best with its interval, and a ``verdict``.
+        the ``gap`` to the best with its interval, and a ``verdict``. The gap is in points of
+        accuracy, or a ratio of errors.
     trials : DataFrame
         A row for each model and fold.
     notes : list of str
@@ -101,7 +103,7 @@ class Comparison:
             _move_together(stage, out)
 
     def __repr__(self) -> str:
-        table = self._shown().drop(columns=["gap to the best"])
+        table = self._shown().drop(columns=list(_GAPS), errors="ignore")
         cells = [list(table.columns), *table.to_numpy().tolist()]
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
         rows = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
@@ -124,7 +126,9 @@ class Comparison:
                     "model": name,
                     METRICS[self.metric].title: format(score, form),
                     "verdict": row["verdict"],
-                    "gap to the best": format(gap, form) if row["rank"] > 1 else "–",
+                    _GAPS[self.task != "classification"]: format(gap, form)
+                    if row["rank"] > 1
+                    else "–",
                     METRICS[other].title: format(row[other], form or ".4g"),
                     "fit, s": f"{row['fit_seconds']:.3f}",
                 }

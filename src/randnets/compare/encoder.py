@@ -102,7 +102,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             dates = pd.to_datetime(X[name]).dt.tz_localize(None)
             days = (dates - pd.Timestamp(0)) / pd.Timedelta(days=1)
             turns = 2 * np.pi * np.column_stack([days % 365.25 / 365.25, days % 1])
-            parts += [days, dates.dt.weekday, np.sin(turns), np.cos(turns)]
+            parts += [days, dates.dt.day_of_week, np.sin(turns), np.cos(turns)]
         return np.column_stack(parts)
 
     def _texts(self, X: pd.DataFrame) -> Array:

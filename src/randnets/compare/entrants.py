@@ -21,7 +21,8 @@ _NETWORKS = {
     "BL-DFIS": "BLDFIS",
 }
 _PENALTIES = tuple(10.0**power for power in range(-4, 5))
-_MOST_TREES, _MOST_LEAVES, _MOST_LAGS = 1000, 10_000, 200
+_MOST_TREES, _MOST_LAGS = 1000, 200
+_TREE_CELLS = 400_000  # a leaf holds a number for each class, so this bounds the forest's memory
 
 
 class Entrant(NamedTuple):
@@ -41,7 +42,7 @@ def for_table(n_rows: int, n_classes: int, seed: int) -> list[Entrant]:
         linear = Entrant("Ridge", BASELINE, linear_model.RidgeCV(_PENALTIES))
     networks = _NETWORKS | ({"FT-DSELM": "FTDSELM"} if n_classes else {})
     forest = getattr(ensemble, f"ExtraTrees{kind}")(
-        min_samples_leaf=1 + n_rows // (2 * _MOST_LEAVES), random_state=seed
+        min_samples_leaf=1 + n_rows * max(20, n_classes) // _TREE_CELLS, random_state=seed
     )
     if not n_classes:
         forest.set_params(max_features=1 / 3)

@@ -156,7 +156,10 @@ def _delimited(
 
 def _decoded(file: Path, encoding: str | None, notes: list[str]) -> str:
     raw = file.read_bytes()
-    used = encoding or chardet.detect(raw, max_bytes=len(raw), include_encodings=_USUAL)["encoding"]
+    used = (
+        encoding
+        or chardet.detect(raw, max_bytes=len(raw) + 1, include_encodings=_USUAL)["encoding"]
+    )
     try:
         content = raw.decode(used or "utf-8").removeprefix("\ufeff")
     except (LookupError, UnicodeError) as error:
@@ -176,7 +179,7 @@ def _sheet(file: Path, column: str, sheet: str | None, notes: list[str]) -> pd.D
     with pd.ExcelFile(file, engine="calamine") as book:
 
         def cells(name: str, **options: Any) -> pd.DataFrame:
-            grid = book.parse(name, header=None, dtype=object, na_filter=False, **options)
+            grid = pd.read_excel(book, name, header=None, dtype=object, na_filter=False, **options)
             return grid.set_axis(pd.RangeIndex(1, len(grid) + 1, name="row"))
 
         names = book.sheet_names
@@ -222,6 +225,8 @@ def _table(grid: pd.DataFrame, column: str, notes: list[str], hint: str = "") ->
     header, body = strings.loc[header_row], strings.loc[header_row + 1 :]
     if above := strings.index.get_loc(header_row):
         notes.append(f"The header is {where(strings, header_row)}; {above} above it left out.")
+    if len(header) == 1 and (n_blank := strings.index[-1] - header_row - len(body)):
+        notes.append(f"Blank rows left out: {n_blank:,}. To mark a gap in a series, write NA.")
     body = body[body.ne(header).any(axis=1)]
     if body.empty:
         raise ValueError("The table has a header but no rows.")

@@ -21,6 +21,7 @@ METRICS = {
     "rmse": Metric("RMSE", -1, (0, np.inf)),
     "mae": Metric("MAE", -1, (0, np.inf)),
 }
+_ROUNDING = 1e-12
 FOR_CLASSES, FOR_NUMBERS = ("accuracy", "balanced_accuracy"), ("rmse", "mae")
 
 
@@ -50,6 +51,9 @@ def rank(trials: pd.DataFrame, metric: str, test_ratio: float) -> pd.DataFrame:
     scores = trials.pivot(index=["repeat", "fold"], columns="model", values=metric)
     scores, (_, sign, bounds) = scores[sound.index[sound]], METRICS[metric]
     order = (-sign * scores.mean()).sort_values(kind="stable").index
+    # Errors span orders of magnitude, so their gaps are ratios. Those at rounding level are equal.
+    floor = _ROUNDING * (scores.median().median() or 1)
+    losses = -scores if sign > 0 else np.log(scores.clip(lower=floor))
     widening = np.sqrt(1 + len(scores) * test_ratio)
 
     def interval(values: pd.Series, comparisons: int = 1) -> Interval:
@@ -59,9 +63,9 @@ def rank(trials: pd.DataFrame, metric: str, test_ratio: float) -> pd.DataFrame:
     rows = {}
     for place, name in enumerate(order, start=1):
         score = np.clip(interval(scores[name]), *bounds)
-        gap = interval(sign * (scores[order[0]] - scores[name]), max(1, len(order) - 1))
+        gap = interval(losses[name] - losses[order[0]], max(1, len(order) - 1))
         verdict = "best" if place == 1 else "behind" if gap.low > 0 else "not distinguishable"
-        rows[name] = [place, *score, *gap, verdict]
+        rows[name] = [place, *score, *(gap if sign > 0 else np.exp(gap)), verdict]
     columns = ["rank", metric, "low", "high", "gap", "gap_low", "gap_high", "verdict"]
     others = [name for name in trials if name != metric and name in (*METRICS, "fit_seconds")]
     ranked = pd.DataFrame.from_dict(rows, "index", columns=columns).join(by_model[others].mean())

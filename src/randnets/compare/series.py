@@ -127,7 +127,7 @@ def _ticks(times: pd.Series) -> tuple[Array, list[float]]:
     if shortest > 27.9 and not 27.9 < np.diff(seconds).max() / _DAY < 28.1:
         # Counting from the first keeps month ends and shifted time zones in step.
         return np.round(seconds / _DAY / (365.25 / 12)), [12]
-    if 0.9 < shortest < 1.1 and times.dt.weekday.max() < 5:
+    if 0.9 < shortest < 1.1 and times.dt.day_of_week.max() < 5:
         days = times.dt.tz_localize(None).to_numpy("datetime64[D]")
         return np.busday_count(days[0], days).astype(float), [5]
     return seconds, [_DAY, 7 * _DAY, 364 * _DAY]

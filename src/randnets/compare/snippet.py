@@ -48,7 +48,11 @@ def _source(value: Any, imports: set[tuple[str, str]]) -> str:
         return value.__name__
     if hasattr(value, "get_params") or isinstance(value, BaseCrossValidator):
         defaults = inspect.signature(type(value)).parameters
-        settings = value.get_params(deep=False) if hasattr(value, "get_params") else vars(value)
+        settings = (
+            value.get_params(deep=False)
+            if hasattr(value, "get_params")
+            else {key: getattr(value, key) for key in defaults}
+        )
         parts = [
             f"{key}={_source(setting, imports)}"
             for key, setting in settings.items()
