@@ -7,6 +7,7 @@ parts:
       - file: forecasting
       - file: curves
       - file: rules
+      - file: your_model
       - file: verdicts
   - caption: Replications
     chapters:
@@ -17,6 +18,9 @@ parts:
       - file: replications/survey/single_layer/chapter
       - file: replications/survey/depth/chapter
       - file: replications/survey/recurrent/chapter
+  - caption: Conclusion
+    chapters:
+      - file: replications/families/chapter
   - caption: Reference
     chapters:
       - file: readout

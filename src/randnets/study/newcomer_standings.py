@@ -44,7 +44,7 @@ class Standings:
     --------
     >>> from sklearn.dummy import DummyClassifier
     >>> from randnets import compare_model
-    >>> standings = compare_model(DummyClassifier(), "ft_dselm", sets=["SON"]).tables[0]
+    >>> standings = compare_model(DummyClassifier(), "ft_dselm", sets=["VEH"]).tables[0]
     >>> standings.ranking.loc["RBF SVM", "newcomer_is"]
     'worse'
     """
@@ -57,14 +57,14 @@ class Standings:
     method: str
 
     def __repr__(self) -> str:
-        rows, digits = self.ranking, ".2f"
+        rows = self.ranking
 
         def interval(*columns: str) -> list[str]:
-            return [f"{Interval(*values):{digits}}" for values in rows[list(columns)].to_numpy()]
+            return [f"{Interval(*values):.2f}" for values in rows[list(columns)].to_numpy()]
 
         against = {
             "yours less this": interval("gap", "gap_low", "gap_high"),
-            "p": rows["p"].map("{:.3f}".format),
+            "p": rows["p"].map("{:.3f}".format).replace("0.000", "<0.001"),
             "yours is": rows["newcomer_is"],
         }
         shown = pd.DataFrame(
@@ -83,7 +83,7 @@ class Standings:
         by_set = self.by_set[rows.index].T.rename_axis(index=None, columns=None)
         parts = [
             paragraph(f"{self.title}: {self.measure.label}"),
-            by_set.to_string(float_format=f"{{:{digits}}}".format, line_width=_WIDTH),
+            by_set.to_string(float_format="{:.2f}".format, line_width=_WIDTH),
             shown.rename_axis(index=None).to_string(na_rep="–"),
             paragraph(self.method),
         ]
@@ -94,47 +94,55 @@ def paragraph(text: str) -> str:
     return textwrap.fill(text, _WIDTH)
 
 
+def _gaps(scores: pd.DataFrame, newcomer: str) -> pd.DataFrame:
+    return scores.rsub(scores[newcomer], axis=0).fillna(0.0)  # two infinite errors tie
+
+
 def standings(title: str, rows: pd.DataFrame, measure: Measure, newcomer: str) -> Standings:
     """Rank the models of ``rows``, which holds each of them on each split of each set."""
     scores = by_model(rows, measure.column).astype(float)
     by_set = scores.groupby("dataset").agg(measure.centre).loc[rows["dataset"].unique()]
+    sign = -1 if measure.is_error else 1
+    ranks = mean_ranks(sign * by_set)
     is_across = len(by_set) >= _FEWEST_SETS
-    units = by_set if is_across else scores
+    tested = by_set if is_across else scores
+    tests = wilcoxon_against(sign * _gaps(tested, newcomer).drop(columns=newcomer))
+    side = tests["side"].where(tests["p"] < _LEVEL, 0)
+    units = by_set if is_across else scores.groupby("seed").mean()
     centre = measure.centre if np.isfinite(units).all(axis=None) else "median"
     of_mean = across_sets if is_across else mean_interval
     interval = of_mean if centre == "mean" else median_interval
-    sign = -1 if measure.is_error else 1
-    ranks = mean_ranks(sign * by_set)
-    gaps = units.rsub(units[newcomer], axis=0).fillna(0.0)  # two infinite errors tie
-    tests = wilcoxon_against(sign * gaps.drop(columns=newcomer))
-    side = tests["side"].where(tests["p"] < _LEVEL, 0)
 
     def intervals(values: pd.DataFrame, *columns: str) -> pd.DataFrame:
-        return pd.DataFrame([interval(v) for _, v in values.items()], values.columns, list(columns))
+        found = [
+            interval(column) if len(column) > 1 else Interval(column.item(), -np.inf, np.inf)
+            for _, column in values.items()
+        ]
+        return pd.DataFrame(found, values.columns, list(columns))
 
+    failed = (rows["status"] != "ok") & (rows[measure.column] == measure.worst)
     seconds = rows.groupby(["dataset", "model"])["fit_seconds"].median().unstack()
     ranking = pd.concat(
         [
             ranks.rank(method="min").astype(int).rename("rank"),
             ranks.rename("mean_rank"),
             intervals(units, "score", "low", "high"),
-            intervals(gaps, "gap", "gap_low", "gap_high"),
+            intervals(_gaps(units, newcomer), "gap", "gap_low", "gap_high"),
             tests["p"],
             side.map({1: "better", 0: "not told apart", -1: "worse"}).rename("newcomer_is"),
-            (rows["status"] != "ok").groupby(rows["model"]).sum().rename("failed"),
+            failed.groupby(rows["model"]).sum().rename("failed"),
             np.exp(np.log(seconds).mean(skipna=False)).rename("fit_seconds"),
         ],
         axis=1,
     )
-    over = (
-        f"across the {len(by_set)} data sets"
-        if is_across
-        else f"over the {len(scores)} runs, as there are fewer than {_FEWEST_SETS} data sets. They "
-        "speak for these data alone, and flatter a gap where splits overlap"
-    )
+    test = f"Wilcoxon's test with Holm's correction for {len(tests)} comparisons"
     method = (
-        f"Scores are {centre}s. The 95 % intervals and Wilcoxon's tests, with Holm's correction "
-        f"for {len(tests)} comparisons, are taken {over}."
+        f"Scores are {centre}s across the {len(by_set)} data sets, with 95 % intervals. p is from "
+        f"{test}, across the sets."
+        if is_across
+        else f"Scores are averaged over the sets, then given as {centre}s over the splits, with "
+        f"95 % intervals. p is from {test}, over all {len(scores)} runs. With fewer than "
+        f"{_FEWEST_SETS} sets, both speak for these data alone. Overlapping splits flatter them."
     )
     if ranking["failed"].any():
         method += f" A trial that failed or diverged counts as {measure.worst:g}."

@@ -1,0 +1,35 @@
+"""The tables that `randnets compare --model` enters."""
+
+import numpy as np
+from experiments import WINDOW, build, predictions, scores, study
+
+from randnets.study import Trial
+from randnets.study.newcomer_benchmark import Benchmark, Measure, last_part, small_tables
+from randnets.study.newcomer_entrant import Entrant
+
+
+def run(model: Entrant, trial: Trial) -> dict[str, float]:
+    return scores(predictions(model, trial), trial)
+
+
+BENCHMARKS = [
+    *small_tables(study.record.read("small_tables"), run=run, rebuild=build),
+    Benchmark(
+        "standardised series",
+        "series",
+        study.record.read("one_step"),
+        [Measure("nrmse", "NRMSE", np.inf, is_error=True)],
+        run,
+        build,
+        folds=last_part(4),
+        window=lambda trial: WINDOW,
+    ),
+    Benchmark(
+        "classification of standardised curves",
+        "classification",
+        study.record.read("curves"),
+        [Measure("score")],
+        run,
+        build,
+    ),
+]
