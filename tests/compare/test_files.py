@@ -91,6 +91,7 @@ def test_doubt_names_the_option_that_ends_it(read, content, message, option, las
     ("content", "message"),
     [
         ("Title\na,b\n1,2\n", "no column 'price'. The columns are 'a', 'b'"),
+        ("a,b\n1,cost\n2,price\n3,price\n", "no column 'price'. The columns are 'a', 'b'"),
         ("price,price\n1,2\n", "several columns"),
         ("a,price\n1,2\n1,2,3\n", "more values in line 3"),
         ("a,price\n" + "1,2\n" * 200 + "1,2,3\n", "line 202"),
@@ -99,11 +100,19 @@ def test_doubt_names_the_option_that_ends_it(read, content, message, option, las
         ("a,price\n", "no rows"),
         ("", "empty"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_bad_files_name_the_cause(read, content, message):
     with pytest.raises(ValueError, match=message):
         read(content)
+
+
+def test_an_index_column_and_labels_that_equal_the_name(read):
+    assert read(",x,y\n0,5,y\n1,6,n\n", "y").to_dict("list") == {
+        "unnamed": [0, 1],
+        "x": [5, 6],
+        "y": ["y", "n"],
+    }
 
 
 def test_size_limits(read, tmp_path, monkeypatch):
@@ -125,9 +134,11 @@ def test_words_merge_and_codes_do_not(read):
     }
 
 
-@pytest.mark.parametrize("date", ["45322", "20240131", "31 Jan 2024", "1/31/2024", "2024/01/31"])
+@pytest.mark.parametrize(
+    "date", ["45292", "20240101", "1 Jan 2024", "1/1/24", "2024/01/01", "Jan 2024", "2024Q1"]
+)
 def test_spellings_of_a_date(read, date):
-    assert read(f"date,price\n{date},1\n")["date"].iloc[0] == pd.Timestamp("2024-01-31")
+    assert read(f"date,price\n{date},1\n")["date"].iloc[0] == pd.Timestamp("2024-01-01")
 
 
 @given(st.lists(st.integers(-(10**12), 10**12), min_size=1), st.sampled_from([",.", ".,", " ,"]))

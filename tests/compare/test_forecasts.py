@@ -19,8 +19,11 @@ def test_shuffled_rows_with_a_gap_and_a_copy(step, season):
     assert series.attrs["season"] == season
 
 
-def test_years_newest_first():
-    frame = pd.DataFrame({"Year": [2003, 2002, 2001], "y": [3, 2, 1]})
+@pytest.mark.parametrize(
+    "years", [[2003, 2002, 2001], [2002, 2002, 2001], ["Q2 2002", "Q1 2002", "Q4 2001"]]
+)
+def test_newest_first(years):
+    frame = pd.DataFrame({"Year": years, "y": [3, 2, 1]})
     assert regular_series(frame, "y").tolist() == [1, 2, 3]
 
 

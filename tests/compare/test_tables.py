@@ -63,7 +63,9 @@ def test_roles():
         "salary": (rng.choice(10**5, 40, replace=False), "number"),
         "year": (np.arange(1980, 2020), "number"),
         "CustomerID": (rng.choice(10**5, 40, replace=False), "id"),
-        "position": (np.arange(40), "id"),
+        "position": (np.arange(1001, 1041), "id"),
+        "patient_id": (np.arange(40) % 25, "id"),
+        "shop_id": (["s1", "s2"] * 20, "category"),
         "name": ([f"person {n}" for n in range(40)], "id"),
         "town": (list("abcd") * 10, "category"),
         "joined": (pd.date_range("2024", periods=40), "date"),
@@ -120,7 +122,9 @@ def test_refusals(frame, options, message):
 def test_intervals_follow_nadeau_and_bengio():
     scores = {"a": [80, 84, 82, 86, 83], "b": [81, 82, 83, 84, 82], "c": [50, 53, 52, 55, 52]}
     trials = pd.DataFrame(scores).melt(var_name="model", value_name="accuracy", ignore_index=False)
-    trials = trials.reset_index(names="fold").assign(repeat=1, status="ok", family="")
+    trials = trials.reset_index(names="fold").assign(
+        repeat=1, status="ok", family="", fit_seconds=1
+    )
     table = rank(trials, "accuracy", test_ratio=1 / 4)
     error = np.sqrt((1 / 5 + 1 / 4) * np.var(scores["a"], ddof=1))
     assert tuple(table.loc["a", ["low", "high"]]) == pytest.approx(

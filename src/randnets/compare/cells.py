@@ -24,7 +24,12 @@ _NUMBER = {
 }
 _UNIT = r"[$€£¥]|\s[^\d\s.,+-][^\s]{0,7}$|%$"
 _DATE = r"\d{4}[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d|\d\d?/\d{4}|(?:\d\d?[ -])?[A-Za-z]{3,9}[ ,-]+\d"
-_SHORT_YEARS = [f"{start}%y" for start in ("%d/%m/", "%m/%d/", "%d.%m.", "%d-%b-", "%b-")]
+# Formats that pandas does not guess.
+_MORE_FORMATS = ["%b %Y", "%B %Y", "%b-%Y", "%b-%y", "%m/%Y"] + [
+    f"{day}%y{clock}"
+    for day in ("%d/%m/", "%m/%d/", "%d.%m.", "%d-%m-", "%m-%d-", "%d-%b-")
+    for clock in ("", " %H:%M", " %H:%M:%S")
+]
 # A column with this share of numbers among its distinct values is a damaged column of numbers.
 _MOSTLY, _FEW_VALUES = 0.8, 10
 
@@ -166,6 +171,8 @@ def _numbers(
 def _dates(cells: pd.Series, order: str | None) -> pd.Series | None:
     """The column as dates, or None if it holds something else."""
     text = _known(cells)
+    if text.count() and text.str.fullmatch(r"\d{4}-?Q[1-4]").all():
+        return pd.Series(pd.PeriodIndex(text, freq="Q").to_timestamp(), text.index, name=text.name)
     samples = text[text.str.match(_DATE).fillna(False)].drop_duplicates()
     if samples.empty or len(samples) < _MOSTLY * text.nunique():
         return None
@@ -207,8 +214,7 @@ def _date_formats(samples: pd.Series) -> list[str]:
         guesses = [
             guess_datetime_format(date, first) for date in samples for first in (True, False)
         ]
-    short = [form + clock for form in _SHORT_YEARS for clock in ("", " %H:%M")]
-    return list(dict.fromkeys(filter(None, guesses))) or short
+    return list(dict.fromkeys(filter(None, guesses))) or _MORE_FORMATS
 
 
 def _has_zone(date: str) -> bool:

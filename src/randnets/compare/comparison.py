@@ -1,5 +1,6 @@
 """The result of a comparison: to print, to inspect and to save."""
 
+import math
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -88,7 +89,7 @@ class Comparison:
 
     def read_from(self, path: str | Path, **options: Any) -> Self:
         """The same result, with code that starts by reading the file with these options."""
-        reading = call("frame", read_table, str(path), self.column, **options)
+        reading = call("frame", read_table, str(Path(path).resolve()), self.column, **options)
         code = Code(reading.lines + self.code.lines, reading.imports | self.code.imports)
         return replace(self, code=code, file=Path(path).name)
 
@@ -115,7 +116,8 @@ class Comparison:
         """The ranking as text."""
         rows = []
         other = next(name for name in METRICS if name in self.ranking and name != self.metric)
-        form = ".1f" if self.task == "classification" else ""
+        is_error = METRICS[self.metric].sign < 0
+        form = _digits(self.ranking[self.metric].iloc[0]) if is_error else ".1f"
         for name, row in self.ranking.iterrows():
             cells = {"": "–", "model": name, "verdict": row["verdict"]}
             if row["verdict"] != "failed":
@@ -126,10 +128,10 @@ class Comparison:
                     "model": name,
                     METRICS[self.metric].title: format(score, form),
                     "verdict": row["verdict"],
-                    _GAPS[self.task != "classification"]: format(gap, form)
+                    _GAPS[is_error]: format(gap, ".3g" if is_error else form)
                     if row["rank"] > 1
                     else "–",
-                    METRICS[other].title: format(row[other], form or ".4g"),
+                    METRICS[other].title: format(row[other], form),
                     "fit, s": f"{row['fit_seconds']:.3f}",
                 }
             rows.append(cells)
@@ -174,6 +176,11 @@ class Comparison:
             classes=classes,
             version=__version__,
         )
+
+
+def _digits(best: float) -> str:
+    """A format that gives the smallest error four digits."""
+    return f",.{max(0, 3 - math.floor(math.log10(best)))}f" if 1e-3 < best < 1e9 else ".3g"
 
 
 def _move_together(stage: Path, out: Path) -> None:

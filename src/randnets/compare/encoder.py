@@ -14,18 +14,18 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.utils.validation import check_is_fitted
 
 from randnets._arrays import Array
-from randnets.compare.names import plain, words
+from randnets.compare.names import TIME_NAMES, plain, words
 
 ROLES = {
     "number": "Numbers, standardised",
     "date": "Dates, as elapsed time, time of year, weekday and time of day",
     "category": "Text, as a 0/1 column for each common value and one for the rest",
-    "id": "Left out as ids or free text (--keep overrides this)",
+    "id": "Left out as ids or free text (see --keep, and --group if an id repeats)",
     "constant": "Left out as constant or empty",
 }
-_NEARLY_ALL = 0.9
-_ID_NAMES = {"index", "idx", "row", "rownames", "unnamed", "unnamed0", "no", "nr", "#", "key"}
-_ID_ENDINGS = {"id", "uuid", "guid"}
+_NEARLY_ALL, _FEW_IDS = 0.9, 20
+_ID_NAMES = {"index", "idx", "row", "rownames", "unnamed", "unnamed0", "#"}
+_ID_WORDS, _ID_ENDINGS = {"id", "uuid", "guid"}, {"no", "nr", "number", "key", "code"}
 _INDICATOR_BUDGET, _FEWEST_INDICATORS = 300, 8
 
 
@@ -132,17 +132,21 @@ def _role(cells: pd.Series, kept: bool) -> str:
     if types.is_datetime64_any_dtype(cells):
         return "date"
     is_number = types.is_numeric_dtype(cells)
-    if not kept and count > max(2, _NEARLY_ALL * known):
-        named = plain(cells.name) in _ID_NAMES or not _ID_ENDINGS.isdisjoint(words(cells.name))
-        if not is_number or (named and cells.dropna().mod(1).eq(0).all()):
-            return "id"
+    hardly_repeats, name = count > max(2, _NEARLY_ALL * known), words(cells.name)
+    if not _ID_WORDS.isdisjoint(name):
+        is_id = hardly_repeats or count > _FEW_IDS
+    else:
+        named = plain(cells.name) in _ID_NAMES or not _ID_ENDINGS.isdisjoint(name[-1:])
+        is_id = hardly_repeats and (named or not is_number)
+    if is_id and not kept and (not is_number or cells.dropna().mod(1).eq(0).all()):
+        return "id"
     return "number" if is_number else "category"
 
 
 def _counts_rows(cells: pd.Series) -> bool:
-    """Whether the column runs 1, 2, 3, … but for the rows that other folds hold."""
+    """Whether the column rises or falls by one a row, but for the rows that other folds hold."""
     values = cells.to_numpy(float, na_value=np.nan)
     steps = np.abs(np.diff(values))
     ordered = cells.is_monotonic_increasing or cells.is_monotonic_decreasing
-    near_start = values.min() >= 0 and values.max() <= 3 * len(values)
-    return bool(ordered and near_start and steps.min() == 1 and not (values % 1).any())
+    dense = np.ptp(values) <= 3 * len(values) and plain(cells.name) not in TIME_NAMES
+    return bool(ordered and dense and steps.min() == 1 and not (values % 1).any())

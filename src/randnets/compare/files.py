@@ -214,14 +214,7 @@ def _table(grid: pd.DataFrame, column: str, notes: list[str], hint: str = "") ->
     strings = strings[filled.any(axis=1)]
     if strings.empty:
         raise ValueError("The file holds no table.")
-    counts = filled.loc[strings.index[:_TOP_ROWS]].sum(axis=1)
-    # A title may hold the name too, but in a row with fewer cells.
-    full = counts[counts >= (counts.median() + 1) // 2]
-    header_row = max(_rows_naming(strings.loc[full.index], column), key=full.get, default=None)
-    if header_row is None:
-        likely = strings.loc[counts.ge(counts.median()).idxmax()]
-        names = listed(likely[likely != ""], 100)
-        raise ValueError(f"There is no column {column!r}. The columns are {names}.{hint}")
+    header_row = _header_row(strings, column, hint)
     header, body = strings.loc[header_row], strings.loc[header_row + 1 :]
     if above := strings.index.get_loc(header_row):
         notes.append(f"The header is {where(strings, header_row)}; {above} above it left out.")
@@ -245,6 +238,22 @@ def _table(grid: pd.DataFrame, column: str, notes: list[str], hint: str = "") ->
     names_used = header[used].tolist()
     find_column(names_used, column)
     return grid.loc[body.index, used].set_axis(_distinct(names_used), axis=1)
+
+
+def _header_row(strings: pd.DataFrame, column: str, hint: str) -> int:
+    """The first row that holds the name, unless that is a title or a row of values."""
+    top = strings.head(_TOP_ROWS)
+    counts = top.ne("").sum(axis=1)
+    usual, rows = counts.median(), _rows_naming(top, column)
+    for row in sorted(rows, key=lambda row: counts[row] <= usual / 2)[:1]:
+        cells = top.loc[row]
+        recurs = top.loc[rows].ne(cells).any(axis=None)
+        like_values = recurs or cells.str.fullmatch(r"-?[\d.,]+").any()
+        if not (like_values and counts.get(row - 1, 0) >= max(2, counts[row] - 1)):
+            return row
+    likely = top.loc[counts.ge(usual - (usual > 2)).idxmax()]
+    names = listed(likely[likely != ""], 100)
+    raise ValueError(f"There is no column {column!r}. The columns are {names}.{hint}")
 
 
 def _ends_in_totals(body: pd.DataFrame) -> bool:

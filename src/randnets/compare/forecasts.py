@@ -123,7 +123,7 @@ def compare_forecasts(
         origins=np.concatenate([fold.queries[1] for fold in stretches]),
         code=program(
             before=call("series", regular_series, series.name, time=time),
-            model=model,
+            steps=[model],
             after=f"forecast = model.fit(series).forecast(series, {horizon})",
         ),
     )

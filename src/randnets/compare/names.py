@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Hashable, Iterable, Sequence
 
+TIME_NAMES = {"t", "time", "timestamp", "date", "datetime", "year", "week", "day", "step", "period"}
+
 
 def words(name: Hashable) -> list[str]:
     """A name's words, in lower case.

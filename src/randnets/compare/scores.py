@@ -65,9 +65,12 @@ def rank(trials: pd.DataFrame, metric: str, test_ratio: float) -> pd.DataFrame:
         score = np.clip(interval(scores[name]), *bounds)
         gap = interval(losses[name] - losses[order[0]], max(1, len(order) - 1))
         verdict = "best" if place == 1 else "behind" if gap.low > 0 else "not distinguishable"
-        rows[name] = [place, *score, *(gap if sign > 0 else np.exp(gap)), verdict]
+        with np.errstate(over="ignore"):
+            rows[name] = [place, *score, *(gap if sign > 0 else np.exp(gap)), verdict]
     columns = ["rank", metric, "low", "high", "gap", "gap_low", "gap_high", "verdict"]
-    others = [name for name in trials if name != metric and name in (*METRICS, "fit_seconds")]
-    ranked = pd.DataFrame.from_dict(rows, "index", columns=columns).join(by_model[others].mean())
+    # The median time leaves out the first fold's imports and compilation.
+    summaries = dict.fromkeys(METRICS, "mean") | {"fit_seconds": "median"}
+    others = {name: how for name, how in summaries.items() if name in trials and name != metric}
+    ranked = pd.DataFrame.from_dict(rows, "index", columns=columns).join(by_model.agg(others))
     table = table.join(ranked).loc[[*order, *sound.index[~sound]]]
     return table.fillna({"verdict": "failed"}).astype({"rank": "Int64"})

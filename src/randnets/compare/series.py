@@ -10,9 +10,8 @@ from pandas.api import types
 from randnets._arrays import Array
 from randnets.compare.cells import Spelling, typed, where
 from randnets.compare.files import check_size
-from randnets.compare.names import find_column, listed, plain
+from randnets.compare.names import TIME_NAMES, find_column, listed, plain
 
-_TIME_NAMES = {"t", "time", "timestamp", "date", "datetime", "year", "day", "step", "period"}
 _DAY = 86_400.0
 _OFF_STEP = 0.1  # how far a time stamp may lie from its step
 
@@ -42,8 +41,12 @@ def regular_series(frame: pd.DataFrame, column: Hashable, time: Hashable = None)
     if unused := [other for other in table.columns if other not in (name, time)]:
         notes.append(f"The forecasts use {name!r} alone, and not {listed(unused)}.")
     if time is None:
-        notes.append("No column gives the time, so the first row counts as the oldest (--time).")
-        values, steps, season = table[name][known], np.flatnonzero(known), 1
+        backwards = any(_falls(table[other][known]) for other in unused)
+        oldest, values = ("last", table[name][::-1]) if backwards else ("first", table[name])
+        notes.append(
+            f"No column gives exact times (--time). The {oldest} row counts as the oldest."
+        )
+        values, steps, season = values.dropna(), np.flatnonzero(values.notna()), 1
     else:
         rows = _in_order(table.loc[known, [time, name]], notes)
         values, (steps, season) = rows[name], _steps(rows[time], notes)
@@ -78,9 +81,18 @@ def _time_column(table: pd.DataFrame, time: Hashable) -> Hashable:
     counts = [
         name
         for name, cells in table.select_dtypes(float).items()
-        if plain(name) in _TIME_NAMES and cells.nunique() > 0.9 * len(cells)
+        if plain(name) in TIME_NAMES and cells.nunique() > 0.9 * len(cells)
     ]
     return next(iter(dates + counts), None)
+
+
+def _falls(cells: pd.Series) -> bool:
+    """Whether the column holds years, as 2024-W07 does, and these run backwards."""
+    if types.is_float_dtype(cells) and plain(cells.name) != "year":
+        return False
+    years = cells.astype("string").str.extract(r"\b((?:1\d|20)\d\d)(?!\d)", expand=False)
+    stamps = years if years.nunique() > 1 else cells.astype("string").where(years.notna())
+    return stamps.nunique() > 1 and stamps.is_monotonic_decreasing
 
 
 def _in_order(rows: pd.DataFrame, notes: list[str]) -> pd.DataFrame:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.model_selection import BaseCrossValidator
+from sklearn.pipeline import make_pipeline
 
 _LINE = 76
 
@@ -37,9 +38,12 @@ def call(result: str, function: Callable[..., Any], *arguments: Any, **options: 
     return Code([f"{result} = {_source(function, imports)}({', '.join(parts)})"], imports)
 
 
-def program(before: Code, model: Any, after: str) -> Code:
+def program(before: Code, steps: list[Any], after: str) -> Code:
+    """``model = …`` between other statements. Several steps make a pipeline."""
     imports = set(before.imports)
-    return Code([*before.lines, f"model = {_source(model, imports)}", after], imports)
+    parts = [_source(step, imports) for step in steps]
+    model = _enclosed(f"{_source(make_pipeline, imports)}(", parts, ")") if parts[1:] else parts[0]
+    return Code([*before.lines, f"model = {model}", after], imports)
 
 
 def _source(value: Any, imports: set[tuple[str, str]]) -> str:

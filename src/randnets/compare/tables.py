@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from pandas.api import types
-from sklearn.pipeline import Pipeline
+from sklearn.pipeline import make_pipeline
 
 from randnets._arrays import Array
 from randnets._checks import check_choice, check_count
@@ -103,7 +103,7 @@ def compare_table(
     notes += [] if is_numeric else _class_notes(y, folds, metric)
     task, winner = "regression" if is_numeric else "classification", ranking.index[0]
     model = next(entrant.model for entrant in field if entrant.name == winner)
-    pipeline = Pipeline([("encoder", TableEncoder(keep)), ("model", model)])
+    pipeline = make_pipeline(TableEncoder(keep), model)
     return Comparison(
         task=task,
         column=str(y.name),
@@ -118,7 +118,7 @@ def compare_table(
         predicted=predictions[winner],
         code=program(
             before=call("X, y", features_and_target, y.name, task=task),
-            model=pipeline,
+            steps=[TableEncoder(keep), model],
             after="model.fit(X, y)"
             if group is None
             else f"model.fit(X.drop(columns=[{group!r}]), y)",
