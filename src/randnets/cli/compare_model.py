@@ -3,9 +3,9 @@
 import argparse
 import ast
 import sys
-from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 
 _WORDS = {"true": True, "false": False, "none": None, "null": None, "inf": float("inf")}
@@ -31,6 +31,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Print the tables and write the trials. The exit code is 1 if no trial gave a result."""
+    from randnets._spreadsheet import write_csv
     from randnets.study.newcomer import compare_model
     from randnets.study.newcomer_benchmark import chapter_folders
 
@@ -40,6 +41,7 @@ def run(args: argparse.Namespace) -> int:
     model, grid = estimator_from(args), grid_from(args)
     folder = args.out / args.paper
     folder.mkdir(parents=True, exist_ok=True)
+    TemporaryFile(dir=folder).close()  # an unwritable folder must not cost the whole run
     result = compare_model(
         model,
         args.paper,
@@ -50,7 +52,7 @@ def run(args: argparse.Namespace) -> int:
         times=args.times,
     )
     print(result)
-    result.trials.to_csv(folder / "trials.csv", index=False)
+    write_csv(result.trials, folder / "trials.csv")
     print(f"\nThe trials are in {(folder / 'trials.csv').resolve()}")
     return int((result.trials.query("not recorded")["status"] == "failed").all())
 
@@ -64,7 +66,7 @@ def estimator_from(args: argparse.Namespace) -> Any:
     SVC(C=3, kernel='poly')
     """
     found = _imported(args.model)
-    given = {name: _value(text) for name, text in _assignments("--param", args.param)}
+    given = {name: _value(text) for name, text in _assignments("--param", args.param).items()}
     is_built = hasattr(found, "fit") and not isinstance(found, type)
     arguments = {name: v for name, v in given.items() if not is_built and "__" not in name}
     others = {name: v for name, v in given.items() if name not in arguments}
@@ -81,7 +83,7 @@ def grid_from(args: argparse.Namespace) -> dict[str, list[Any]]:
     >>> grid_from(argparse.Namespace(grid=["gamma=scale,0.1", "sizes=(9,),(9, 9)"]))
     {'gamma': ['scale', 0.1], 'sizes': [(9,), (9, 9)]}
     """
-    return {name: _values(text) for name, text in _assignments("--grid", args.grid)}
+    return {name: _values(text) for name, text in _assignments("--grid", args.grid).items()}
 
 
 def _imported(target: str) -> Any:
@@ -108,12 +110,16 @@ def _imported(target: str) -> Any:
     return getattr(module, name)
 
 
-def _assignments(option: str, words: list[str]) -> Iterator[tuple[str, str]]:
+def _assignments(option: str, words: list[str]) -> dict[str, str]:
+    texts: dict[str, str] = {}
     for word in words:
         name, _, text = word.partition("=")
         if not (name.isidentifier() and text):
             raise ValueError(f"{option} takes NAME=VALUE, not {word!r}.")
-        yield name, text
+        if name in texts:
+            raise ValueError(f"{option} names {name} twice.")
+        texts[name] = text
+    return texts
 
 
 def _value(text: str) -> Any:

@@ -34,7 +34,7 @@ _COLUMNS = ["model", "dataset", "seed", "settings", "tuned", "status", "exceptio
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Entry:
+class Contest:
     """What :func:`~randnets.compare_model` found. ``print`` shows all of it.
 
     Attributes
@@ -48,8 +48,8 @@ class Entry:
     Examples
     --------
     >>> from sklearn.linear_model import Ridge
-    >>> entry = compare_model(Ridge(), "pnn")
-    >>> len(entry.tables), len(entry.trials.query("not recorded"))
+    >>> contest = compare_model(Ridge(), "pnn")
+    >>> len(contest.tables), len(contest.trials.query("not recorded"))
     (1, 20)
     """
 
@@ -70,7 +70,7 @@ def compare_model(
     sets: Sequence[str] = (),
     window: int | None = None,
     times: bool = False,
-) -> Entry:
+) -> Contest:
     """Run an estimator on a paper's data and splits, and rank it among the recorded models.
 
     The model's trials are never cached. They run one after another, on one thread.
@@ -96,14 +96,14 @@ def compare_model(
 
     Returns
     -------
-    Entry
+    Contest
 
     Examples
     --------
     >>> from sklearn.neighbors import KNeighborsClassifier
     >>> grid = {"n_neighbors": [1, 5]}
-    >>> entry = compare_model(KNeighborsClassifier(), "ft_dselm", grid=grid, sets=["SON"])
-    >>> entry.tables[0].ranking.loc["Majority", "newcomer_is"]
+    >>> contest = compare_model(KNeighborsClassifier(), "ft_dselm", grid=grid, sets=["SON"])
+    >>> contest.tables[0].ranking.loc["Majority", "newcomer_is"]
     'better'
     """
     kind, points = _kind(model), _points(model, grid or {})
@@ -139,7 +139,7 @@ def compare_model(
         else "The other models' rows come from the record. To compare times, which must be "
         "measured on one machine, pass --times (times=True in Python)."
     )
-    return Entry(tables, pd.concat(trials, ignore_index=True), notes)
+    return Contest(tables, pd.concat(trials, ignore_index=True), notes)
 
 
 def _kind(model: Any) -> str:
