@@ -8,6 +8,8 @@ parts:
       - file: curves
       - file: rules
       - file: dask
+      - file: your_data
+      - file: your_model
       - file: verdicts
   - caption: Replications
     chapters:
@@ -18,6 +20,9 @@ parts:
       - file: replications/survey/single_layer/chapter
       - file: replications/survey/depth/chapter
       - file: replications/survey/recurrent/chapter
+  - caption: Conclusion
+    chapters:
+      - file: replications/families/chapter
   - caption: Reference
     chapters:
       - file: readout
