@@ -1,18 +1,24 @@
 """The rows of H and T, as the read-out takes them: a block at a time, on several threads."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial, reduce
+from itertools import chain, islice
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from randnets._arrays import Array
+from randnets._arrays import Array, row_blocks
 from randnets._lanes import fold
 
 State = TypeVar("State")
 
 
 class Block(NamedTuple):
-    """Some rows of H and of T, both 2-D float64, and their weights. They are never written to."""
+    """Some rows of H and of T, both 2-D float64, and their weights. They are never written to.
+
+    >>> Block(np.ones((3, 2)), np.zeros((3, 1))).shape
+    (3, 2)
+    """
 
     features: Array
     targets: Array
@@ -25,6 +31,10 @@ class Block(NamedTuple):
     def computed(self) -> "Block":
         return self
 
+    def rows(self, chosen: slice | Array) -> "Block":
+        weight = None if self.weight is None else self.weight[chosen]
+        return Block(self.features[chosen], self.targets[chosen], weight)
+
 
 class LazyBlock(NamedTuple):
     """A block whose features are computed by the thread that sums them."""
@@ -36,12 +46,22 @@ class LazyBlock(NamedTuple):
 Blocks = Iterable[Block | LazyBlock]
 
 
+def lazy_blocks(
+    block_of: Callable[[slice], Block], shape: tuple[int, ...], widest: int = 0
+) -> Iterator[LazyBlock]:
+    """Cut an H of this shape into blocks. ``block_of`` holds ``widest`` columns, if H has fewer."""
+    n_rows, n_features = shape
+    for rows in row_blocks(n_rows, max(n_features, widest)):
+        yield LazyBlock(partial(block_of, rows), (min(rows.stop, n_rows) - rows.start, n_features))
+
+
 def fold_rows(
     step: Callable[[State, Array, Array, Array], State], blocks: Blocks, start: Callable[[], State]
 ) -> list[State]:
     """Each lane's state after ``step(state, features, targets, column of weights)`` on its blocks.
 
-    Blocks that carry no weight are passed over.
+    Blocks that carry no weight are passed over. Only lazy blocks go to other threads, as a source
+    of plain ones may reuse its arrays.
     """
 
     def weighted_step(state: State, block: Block | LazyBlock) -> State:
@@ -53,4 +73,8 @@ def fold_rows(
         n_rows, n_features = block.shape
         return (n_features + 3 * n_rows) * n_features
 
-    return fold(weighted_step, blocks, start, floats_held)
+    stream = iter(blocks)
+    first = list(islice(stream, 1))
+    if first and isinstance(first[0], LazyBlock):
+        return fold(weighted_step, chain(first, stream), start, floats_held)
+    return [reduce(weighted_step, chain(first, stream), start())]

@@ -19,7 +19,14 @@ _NO_ROWS = "The read-out got no rows with a positive weight."
 
 @dataclass(frozen=True, eq=False)
 class GramSummary:
-    """The upper triangle of HᵀH, then HᵀT and ‖T‖², all centred. Fast, but loses digits."""
+    """The upper triangle of HᵀH, then HᵀT and ‖T‖², all centred. Fast, but loses digits.
+
+    >>> from randnets.readout import Block
+    >>> H, T = np.array([[0.0], [1.0], [2.0]]), np.array([[1.0], [3.0], [5.0]])
+    >>> summary = GramSummary.of([Block(H, T)], fit_intercept=False)
+    >>> summary.gram.tolist(), summary.cross.tolist()
+    ([[5.0]], [[13.0]])
+    """
 
     totals: Totals
     gram: Array
@@ -156,6 +163,10 @@ class FactorSummary:
 
     While there are fewer rows than features, R is just those rows: the dual form. From then on it
     is square and triangular.
+
+    >>> block = Block(np.array([[3.0], [4.0]]), np.ones((2, 1)))
+    >>> abs(FactorSummary.of([block], fit_intercept=False).factor).round(9)
+    array([[5.]])
     """
 
     totals: Totals
@@ -275,7 +286,16 @@ Summary = GramSummary | FactorSummary
 
 
 def merge(*summaries: Summary) -> Summary:
-    """The summary of all the parts' rows together."""
+    r"""The summary of all the parts' rows together.
+
+    .. math:: H^\top H = \sum_s H_s^\top H_s, \qquad H^\top T = \sum_s H_s^\top T_s
+
+    >>> from randnets.readout import Block
+    >>> H, T = np.array([[0.0], [1.0], [2.0]]), np.array([[1.0], [3.0], [5.0]])
+    >>> parts = [GramSummary.of([Block(H[rows], T[rows])], False) for rows in ([0, 1], [2])]
+    >>> merge(*parts).gram.tolist()
+    [[5.0]]
+    """
     return reduce(_merge_pair, summaries)
 
 
