@@ -7,6 +7,7 @@ parts:
       - file: forecasting
       - file: curves
       - file: rules
+      - file: your_data
       - file: your_model
       - file: verdicts
   - caption: Replications
