@@ -9,7 +9,6 @@ import pytest
 import randnets
 from randnets._folders import PACKAGE, content_folder
 
-<<<<<<< HEAD
 # A part may import its own layer and those before it. Private modules are the part "_".
 LAYERS = [
     {"_"},
@@ -29,15 +28,6 @@ FILES = {
     ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): path
     for path in PACKAGE.rglob("*.py")
     if "_content" not in path.relative_to(PACKAGE).parts
-=======
-MODELS = {"models", "baselines", "process"}
-MAPS = {"readout", "features", "reservoirs"}
-FORBIDDEN = {
-    **dict.fromkeys(MAPS, MODELS | {"cli", "compare", "study"}),
-    **dict.fromkeys(MODELS, frozenset({"cli", "compare", "study"})),
-    "compare": {"cli"},
-    **dict.fromkeys(["study", "datasets"], MODELS | MAPS | {"cli", "compare"}),
->>>>>>> yourdata
 }
 
 

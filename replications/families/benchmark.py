@@ -18,7 +18,7 @@ BENCHMARKS = [
         "standardised series",
         "series",
         study.record.read("one_step"),
-        [Measure("nrmse", "NRMSE", np.inf, is_error=True)],
+        [Measure("nrmse", "NRMSE", np.inf, is_error=True, digits=".2g")],
         run,
         build,
         folds=last_part(4),

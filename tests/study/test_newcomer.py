@@ -222,6 +222,13 @@ def test_infinite_errors_rank_last():
     ranking = standings("t", trials_of(scores), measure, "new").ranking
     assert ranking["rank"].to_dict() == {"a": 1, "b": 2, "new": 2}
     assert ranking.loc[["a", "b"], "newcomer_is"].tolist() == ["worse", "not told apart"]
+    assert ranking.loc[["a", "new"], "score"].tolist() == [3.5, np.inf]
+    assert ranking.loc["a", "high"] < 7
+
+
+def test_a_single_run_tells_nothing_apart():
+    ranking = standings("t", trials_of({"new": [1.0], "a": [9.0]}), Measure("x"), "new").ranking
+    assert ranking.loc["a", ["rank", "gap", "p", "high"]].tolist() == [1, -8, 1, np.inf]
 
 
 @given(st.integers(2, 9))

@@ -34,6 +34,8 @@ class Measure:
         Lower is better.
     centre : {"mean", "median"}
         How the splits of one data set are summed up.
+    digits : str
+        The format of a printed value.
 
     Examples
     --------
@@ -46,6 +48,7 @@ class Measure:
     worst: float = 0.0
     is_error: bool = False
     centre: Literal["mean", "median"] = "mean"
+    digits: str = ".2f"
 
 
 def three_folds(trial: Trial, X: Any, y: Array) -> Folds:

@@ -10,6 +10,7 @@ from randnets.study.newcomer_benchmark import Measure
 from randnets.study.statistics import (
     Interval,
     across_sets,
+    exact,
     mean_interval,
     mean_ranks,
     median_interval,
@@ -57,10 +58,10 @@ class Standings:
     method: str
 
     def __repr__(self) -> str:
-        rows = self.ranking
+        rows, digits = self.ranking, self.measure.digits
 
         def interval(*columns: str) -> list[str]:
-            return [f"{Interval(*values):.2f}" for values in rows[list(columns)].to_numpy()]
+            return [format(Interval(*values), digits) for values in rows[list(columns)].to_numpy()]
 
         against = {
             "yours less this": interval("gap", "gap_low", "gap_high"),
@@ -83,7 +84,7 @@ class Standings:
         by_set = self.by_set[rows.index].T.rename_axis(index=None, columns=None)
         parts = [
             paragraph(f"{self.title}: {self.measure.label}"),
-            by_set.to_string(float_format="{:.2f}".format, line_width=_WIDTH),
+            by_set.to_string(float_format=lambda value: format(value, digits), line_width=_WIDTH),
             shown.rename_axis(index=None).to_string(na_rep="–"),
             paragraph(self.method),
         ]
@@ -92,6 +93,16 @@ class Standings:
 
 def paragraph(text: str) -> str:
     return textwrap.fill(text, _WIDTH)
+
+
+def _interval(values: pd.Series, centre: str, is_across: bool) -> Interval:
+    if len(values) == 1:
+        return Interval(values.item(), -np.inf, np.inf)
+    if centre == "median":
+        return median_interval(values)
+    if np.isinf(values).any():
+        return exact(sum(values))
+    return across_sets(values) if is_across else mean_interval(values)
 
 
 def _gaps(scores: pd.DataFrame, newcomer: str) -> pd.DataFrame:
@@ -109,15 +120,10 @@ def standings(title: str, rows: pd.DataFrame, measure: Measure, newcomer: str) -
     tests = wilcoxon_against(sign * _gaps(tested, newcomer).drop(columns=newcomer))
     side = tests["side"].where(tests["p"] < _LEVEL, 0)
     units = by_set if is_across else scores.groupby("seed").mean()
-    centre = measure.centre if np.isfinite(units).all(axis=None) else "median"
-    of_mean = across_sets if is_across else mean_interval
-    interval = of_mean if centre == "mean" else median_interval
+    centre = measure.centre
 
     def intervals(values: pd.DataFrame, *columns: str) -> pd.DataFrame:
-        found = [
-            interval(column) if len(column) > 1 else Interval(column.item(), -np.inf, np.inf)
-            for _, column in values.items()
-        ]
+        found = [_interval(column, centre, is_across) for _, column in values.items()]
         return pd.DataFrame(found, values.columns, list(columns))
 
     failed = (rows["status"] != "ok") & (rows[measure.column] == measure.worst)

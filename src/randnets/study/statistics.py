@@ -141,6 +141,6 @@ def wilcoxon_against(gaps: pd.DataFrame) -> pd.DataFrame:
     a  0.0625     1
     b  0.4375    -1
     """
-    p_values = _holm_p_values([_sample(gap) for _, gap in gaps.items()])
+    p_values = _holm_p_values([_sample(gap, minimum=1) for _, gap in gaps.items()])
     signed_ranks = np.sign(gaps) * gaps.abs().where(gaps != 0).rank()
     return pd.DataFrame({"p": p_values, "side": np.sign(signed_ranks.sum()).astype(int)})
