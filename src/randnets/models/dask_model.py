@@ -123,7 +123,7 @@ def _summary(model: Model, features: RandomLayer, rows: Rows, form: str) -> Any:
 
 def _solved(model: Model, features: RandomLayer, rows: Rows) -> Readout:
     """By the routes of ``fit_blocks``."""
-    check_problem((len(rows), features.n_outputs), model.alpha)
+    check_problem((len(rows), features.n_outputs), model.alpha, model.fit_intercept)
     if model.solver != "auto":
         if model.alpha == "auto":
             raise ValueError(f'solver={model.solver!r} needs a number as its alpha, not "auto".')
@@ -141,7 +141,7 @@ def _updated(model: Model, features: RandomLayer, rows: Rows, earlier: Readout |
     past = None if earlier is None else earlier.summary
     if earlier is not None and past is None:
         raise ValueError("This read-out was frozen, so it cannot take more rows.")
-    check_problem((len(rows), features.n_outputs), model.alpha)
+    check_problem((len(rows), features.n_outputs), model.alpha, model.fit_intercept)
     summary = _summary(model, features, rows, "factor")
     if past is not None:
         summary = merge(past.faded(model.forgetting ** len(rows)), summary)
