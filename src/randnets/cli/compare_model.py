@@ -51,8 +51,10 @@ def run(args: argparse.Namespace) -> int:
         window=args.window,
         times=args.times,
     )
-    print(result)
-    write_csv(result.trials, folder / "trials.csv")
+    try:  # neither a full disk nor a closed pipe may cost both forms of the result
+        write_csv(result.trials, folder / "trials.csv")
+    finally:
+        print(result)
     print(f"\nThe trials are in {(folder / 'trials.csv').resolve()}")
     return int((result.trials.query("not recorded")["status"] == "failed").all())
 
