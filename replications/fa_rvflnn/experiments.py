@@ -23,7 +23,6 @@ from protocol import (
     build,
     n_random_columns,
     n_rules,
-    percent,
     split,
 )
 from search import LEAN_SLACK, Search, best, leanest
@@ -33,6 +32,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from randnets import FARVFLClassifier, RVFLClassifier
 from randnets.study import Study, Trial, time_on_one_thread
+from randnets.study.tabular import percent, scores
 
 study = Study(__file__)
 
@@ -119,11 +119,6 @@ def counts(model: BaseEstimator) -> dict[str, int]:
         model.n_hidden if isinstance(model, RVFLClassifier) else model.n_hidden_ + model.n_units_
     )
     return {"rules": rules, "parameters": len(model.readout_.coef)}
-
-
-def scores(predicted: np.ndarray, y: np.ndarray) -> dict[str, float]:
-    recalls = [percent(predicted[y == label] == label) for label in np.unique(y)]
-    return {"test": percent(predicted == y), "balanced": float(np.mean(recalls))}
 
 
 def accuracy_trials() -> Iterator[Trial]:

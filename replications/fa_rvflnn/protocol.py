@@ -87,7 +87,3 @@ def n_rules(size: dict[str, Any]) -> int:
 def n_random_columns(size: dict[str, Any]) -> int:
     """The columns of H other than the direct links."""
     return size.get("S", 0) + size.get("L", 0) * (size.get("M", 0) + 1)
-
-
-def percent(hits: np.ndarray) -> float:
-    return 100 * float(np.mean(hits))

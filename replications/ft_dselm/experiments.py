@@ -20,6 +20,7 @@ from sklearn.svm import SVC
 from randnets import DBNClassifier, ELMClassifier, FTDSELMClassifier, SAEClassifier
 from randnets.datasets import load
 from randnets.study import Study, Trial, time_on_one_thread
+from randnets.study.tabular import percent, scores
 
 study = Study(__file__)
 
@@ -195,10 +196,6 @@ def choose(trial: Trial) -> dict[str, Any]:
     return points[int(np.argmax(scores))] | {"validation": max(scores)}
 
 
-def percent(hits: np.ndarray) -> float:
-    return 100 * float(np.mean(hits))
-
-
 def search_trials() -> Iterator[Trial]:
     for model, dataset in product(PAPER_RIVALS + FAIR_RIVALS, SETS):
         for seed in MON_SPLITS if (model, dataset) == ("Bagging", "MON") else SPLITS:
@@ -237,11 +234,6 @@ def choices() -> dict[tuple[str, str, int], dict[str, Any]]:
 
 
 # Accuracy
-
-
-def scores(predicted: np.ndarray, y: np.ndarray) -> dict[str, float]:
-    recalls = [percent(predicted[y == label] == label) for label in np.unique(y)]
-    return {"test": percent(predicted == y), "balanced": float(np.mean(recalls))}
 
 
 def fit_and_score(trial: Trial) -> dict[str, float]:

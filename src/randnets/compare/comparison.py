@@ -11,6 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from randnets import __version__
 from randnets._arrays import Array
+from randnets._spreadsheet import write_csv
 from randnets.compare import plots
 from randnets.compare.entrants import TRIVIAL
 from randnets.compare.files import read_table
@@ -20,7 +21,6 @@ from randnets.study.statistics import Interval
 
 OUTPUTS = ("trials.csv", "report.html")
 _GAPS = ("points behind", "error ÷ the best")
-_FORMULA_START = r"^(\s*[=+\-@]|[\t\r])"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -99,7 +99,7 @@ class Comparison:
         out.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix="staging-", dir=out) as staging:
             stage = Path(staging)
-            self._inert_trials().to_csv(stage / "trials.csv", index=False)
+            write_csv(self.trials.assign(target=self.column), stage / "trials.csv")
             (stage / "report.html").write_text(self._page(), "utf-8", errors="replace")
             _move_together(stage, out)
 
@@ -143,13 +143,6 @@ class Comparison:
             f"{name} failed in {len(rows)} of its folds: {rows['message'].iloc[0][:300]!r}"
             for name, rows in failed
         ]
-
-    def _inert_trials(self) -> pd.DataFrame:
-        """With an apostrophe before any text that a spreadsheet would run as a formula."""
-        trials = self.trials.assign(target=self.column)
-        for name in trials.select_dtypes(exclude="number"):
-            trials[name] = trials[name].str.replace(_FORMULA_START, r"'\1", regex=True)
-        return trials
 
     def _page(self) -> str:
         pages = Environment(

@@ -1,21 +1,24 @@
 """One layer of random units."""
 
 from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
 from randnets._arrays import Array, matmul
 from randnets._checks import check_choice, check_count, check_number
-from randnets._random import Seed, streams
+from randnets._random import streams
 from randnets.features.activations import ACTIVATIONS
 from randnets.features.base import FeatureMap
-from randnets.features.scaling import Scaling, fit_scaler
-from randnets.features.weights import Scale, draw_weights
+from randnets.features.scaling import fit_scaler
+from randnets.features.settings import UnitSettings
+from randnets.features.weights import draw_weights
 
 UNITS = (*ACTIVATIONS, "rbf", "fourier")
 
 
-class RandomLayer(FeatureMap):
+@dataclass(eq=False, repr=False)
+class RandomLayer(UnitSettings, FeatureMap):
     r"""The hidden layer of an ELM or RVFL, as a transformer.
 
     .. math:: H = g(ZW + b), \qquad Z = (X - \text{offset}) / \text{scale}
@@ -58,26 +61,9 @@ class RandomLayer(FeatureMap):
     (2, 3)
     """
 
-    def __init__(
-        self,
-        n_hidden: int = 500,
-        *,
-        activation: str = "tanh",
-        weights: str = "normal",
-        weight_scale: Scale = "auto",
-        bias_scale: float = 1.0,
-        scaling: Scaling = "standard",
-        direct_links: bool = False,
-        random_state: Seed = None,
-    ) -> None:
-        self.n_hidden = n_hidden
-        self.activation = activation
-        self.weights = weights
-        self.weight_scale = weight_scale
-        self.bias_scale = bias_scale
-        self.scaling = scaling
-        self.direct_links = direct_links
-        self.random_state = random_state
+    n_hidden: int = 500
+    _: KW_ONLY
+    direct_links: bool = False
 
     def _fit(self, X: Array, weight: Array | None) -> None:
         check_count("n_hidden", self.n_hidden)

@@ -1,49 +1,27 @@
 """One random layer: extreme learning machines and random vector functional-link networks."""
 
+from dataclasses import KW_ONLY, dataclass
+from typing import cast
+
 from randnets._arrays import Array
 from randnets._checks import check_count
-from randnets._random import Seed
 from randnets.features.dense import RandomLayer
-from randnets.features.scaling import Scaling
-from randnets.features.weights import Scale
+from randnets.features.settings import RidgeSettings, UnitSettings
 from randnets.models.base import RandomNetwork, part_of
 from randnets.models.dask_hook import DaskClassifier, DaskRegressor
-from randnets.readout import Alpha, solve
+from randnets.readout import solve
 from randnets.readout.pruning import strongest_columns
 
 
-class SingleLayerNetwork(RandomNetwork):
-    direct_links = False
-    features_: RandomLayer
+@dataclass(eq=False, repr=False)
+class SingleLayerNetwork(RidgeSettings, UnitSettings, RandomNetwork):
+    n_hidden: int = 500
+    _: KW_ONLY
+    forgetting: float = 1.0
+    n_kept: int | None = None
+    solver: str = "auto"
 
-    def __init__(
-        self,
-        n_hidden: int = 500,
-        *,
-        activation: str = "tanh",
-        alpha: Alpha = "auto",
-        weights: str = "normal",
-        weight_scale: Scale = "auto",
-        bias_scale: float = 1.0,
-        scaling: Scaling = "standard",
-        fit_intercept: bool = True,
-        forgetting: float = 1.0,
-        n_kept: int | None = None,
-        solver: str = "auto",
-        random_state: Seed = None,
-    ) -> None:
-        self.n_hidden = n_hidden
-        self.activation = activation
-        self.alpha = alpha
-        self.weights = weights
-        self.weight_scale = weight_scale
-        self.bias_scale = bias_scale
-        self.scaling = scaling
-        self.fit_intercept = fit_intercept
-        self.forgetting = forgetting
-        self.n_kept = n_kept
-        self.solver = solver
-        self.random_state = random_state
+    direct_links = False
 
     def _make_features(self) -> RandomLayer:
         if self.n_kept is not None:
@@ -61,7 +39,7 @@ class SingleLayerNetwork(RandomNetwork):
         self._prune()
 
     def _prune(self) -> None:
-        layer, summary = self.features_, self.readout_.summary
+        layer, summary = cast(RandomLayer, self.features_), self.readout_.summary
         if self.n_kept is None or summary is None or self.n_kept >= len(layer.biases_):
             return
         n_links = layer.n_outputs - len(layer.biases_)

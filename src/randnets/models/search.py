@@ -1,6 +1,7 @@
 """ELM and RVFL that choose their width and penalty by cross-validation."""
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -9,43 +10,23 @@ from sklearn.model_selection import check_cv
 from randnets._arrays import Array
 from randnets._checks import check_number
 from randnets._estimator import Classifier, Regressor
-from randnets._random import Seed
 from randnets.features.chain import check_sizes
 from randnets.features.dense import RandomLayer
-from randnets.features.scaling import Scaling
-from randnets.features.weights import Scale
+from randnets.features.settings import UnitSettings
 from randnets.models.base import RandomNetwork, part_of
 from randnets.readout import Block, solve
 from randnets.readout.search import cross_validate
 
 
-class SearchedNetwork(RandomNetwork):
-    direct_links = False
+@dataclass(eq=False, repr=False)
+class SearchedNetwork(UnitSettings, RandomNetwork):
+    n_hidden: Sequence[int] = (20, 50, 100, 200, 500)
+    _: KW_ONLY
+    alphas: Sequence[float] = (1e-4, 1e-3, 1e-2, 0.1, 1.0, 10.0, 100.0, 1000.0)
+    cv: Any = 5
+    fit_intercept: bool = True
 
-    def __init__(
-        self,
-        n_hidden: Sequence[int] = (20, 50, 100, 200, 500),
-        *,
-        alphas: Sequence[float] = (1e-4, 1e-3, 1e-2, 0.1, 1.0, 10.0, 100.0, 1000.0),
-        cv: Any = 5,
-        activation: str = "tanh",
-        weights: str = "normal",
-        weight_scale: Scale = "auto",
-        bias_scale: float = 1.0,
-        scaling: Scaling = "standard",
-        fit_intercept: bool = True,
-        random_state: Seed = None,
-    ) -> None:
-        self.n_hidden = n_hidden
-        self.alphas = alphas
-        self.cv = cv
-        self.activation = activation
-        self.weights = weights
-        self.weight_scale = weight_scale
-        self.bias_scale = bias_scale
-        self.scaling = scaling
-        self.fit_intercept = fit_intercept
-        self.random_state = random_state
+    direct_links = False
 
     def _rate(self, targets: Array, outputs: Array, weight: Array | None) -> Array:
         """The score of each width, from outputs of shape (rows, widths, outputs)."""

@@ -3,9 +3,10 @@
 import json
 import os
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from functools import cached_property
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -68,6 +69,7 @@ class Study:
         worst: Mapping[str, Any] | None = None,
         tolerance: float | Mapping[str, float] = 1e-9,
         alone: bool = False,
+        needs: Sequence[str] = (),
     ) -> Callable[[Measure], Measure]:
         """Register a function from a :class:`Trial` to a dict of numbers, texts or lists.
 
@@ -84,12 +86,14 @@ class Study:
             The absolute change that is not drift, for all measurements or for each by name.
         alone : bool, default=False
             Run one trial at a time on this machine, with all its cores, as timings need.
+        needs : sequence of str, optional
+            Modules without which the extended trials stay as recorded, even in an extended run.
         """
 
         def register(measure: Measure) -> Measure:
             name = measure.__name__
             self.experiments[name] = Experiment(
-                name, measure, trials, worst or {}, tolerance, alone
+                name, measure, trials, worst or {}, tolerance, alone, needs
             )
             return measure
 
@@ -142,7 +146,7 @@ class Study:
         labels = pd.DataFrame([trial.label() for trial in trials])
         if labels.duplicated(IDENTITY).any():
             raise ValueError(f"{experiment.name} lists a trial twice.")
-        extended = os.environ.get("RANDNETS_EXTENDED") == "1"
+        extended = _runs_extended(experiment)
         recorded = pd.Series([trial.extended and not extended for trial in trials])
         old = self._recorded(experiment.name, labels[recorded]) if recorded.any() else labels[:0]
         to_run = {index: trials[index] for index in labels.index[~recorded]}
@@ -187,6 +191,15 @@ class Study:
                     tqdm(finished, experiment.name, len(trials), initial=len(rows), mininterval=1)
                 )
         return [rows[index] for index in range(len(trials))]
+
+
+def _runs_extended(experiment: Experiment) -> bool:
+    if os.environ.get("RANDNETS_EXTENDED") != "1":
+        return False
+    missing = ", ".join(name for name in experiment.needs if find_spec(name) is None)
+    if missing:
+        print(f"{experiment.name}: read from the record, for lack of {missing}", file=sys.stderr)
+    return not missing
 
 
 def _cluster() -> "Cluster | None":

@@ -60,6 +60,17 @@ def held_out_score(model: Any, trial: Trial) -> float:
     return 100 * float(model.fit(X_train, y_train).score(X_test, y_test))
 
 
+def percent(hits: Array) -> float:
+    """The share of true values, in per cent."""
+    return 100 * float(np.mean(hits))
+
+
+def scores(predicted: Array, y: Array) -> dict[str, float]:
+    """Accuracy as ``test``, and the mean of the classes' recalls as ``balanced``."""
+    recalls = [percent(predicted[y == label] == label) for label in np.unique(y)]
+    return {"test": percent(predicted == y), "balanced": float(np.mean(recalls))}
+
+
 def by_model(rows: pd.DataFrame, column: str = "score") -> pd.DataFrame:
     """A column for each model, and a row for each data set and split."""
     return rows.pivot(index=["dataset", "seed"], columns="model", values=column)

@@ -5,7 +5,7 @@ import json
 import statistics
 import sys
 import time
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
@@ -98,6 +98,7 @@ class Experiment:
     worst: Mapping[str, Any]
     tolerance: float | Mapping[str, float]
     alone: bool
+    needs: Sequence[str] = ()
 
     def attempt(self, trial: Trial) -> Row:
         """The trial's measurements and status. A model's failure is a result."""
