@@ -9,12 +9,28 @@ bibtex_bibfiles: [references.bib]
 parse:
   myst_enable_extensions: [amsmath, colon_fence, dollarmath]
 sphinx:
-  extra_extensions: [sphinx.ext.autodoc, sphinx.ext.napoleon, sphinx-mathjax-offline]
   config:
+    # Jupyter Book's own list has sphinx_thebe too, which raises a script error on every page.
+    extensions:
+      - jupyter_book
+      - myst_nb
+      - sphinx.ext.autodoc
+      - sphinx.ext.napoleon
+      - sphinx-mathjax-offline
+      - sphinx_book_theme
+      - sphinx_comments
+      - sphinx_copybutton
+      - sphinx_design
+      - sphinx_external_toc
+      - sphinx_togglebutton
+      - sphinxcontrib.bibtex
+    nitpicky: true  # a reference to a name that the API reference lacks fails the build
+    nitpick_ignore_regex: [["py:.*", '(?!randnets\.).*']]  # types in docstrings are plain words
     autodoc_typehints: none
     autodoc_member_order: bysource
     add_module_names: false
     napoleon_use_ivar: true
+    napoleon_use_param: false  # parameters that share a description share a line
     strip_signature_backslash: true  # keeps the underscore that ends a fitted attribute
     bibtex_default_style: plain
     bibtex_reference_style: author_year

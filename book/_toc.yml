@@ -3,22 +3,27 @@ root: index
 parts:
   - caption: Start here
     chapters:
+      - file: primer
+      - file: verdicts
+  - caption: Guide
+    chapters:
       - file: quickstart
       - file: forecasting
       - file: curves
       - file: rules
-      - file: verdicts
+      - file: add_a_paper
   - caption: Replications
     chapters:
+      - file: replications/survey/single_layer/chapter
+      - file: replications/survey/depth/chapter
+      - file: replications/survey/recurrent/chapter
       - file: replications/ft_dselm/chapter
       - file: replications/mlesn/chapter
       - file: replications/pnn/chapter
       - file: replications/fa_rvflnn/chapter
-      - file: replications/survey/single_layer/chapter
-      - file: replications/survey/depth/chapter
-      - file: replications/survey/recurrent/chapter
   - caption: Reference
     chapters:
+      - file: paper_map
       - file: readout
       - file: speed
       - file: data

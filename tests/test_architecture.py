@@ -1,11 +1,10 @@
-"""Imports point one way, and every public name is documented."""
+"""Imports point one way."""
 
 import ast
 
 import pytest
 
-import randnets
-from randnets._folders import PACKAGE, content_folder
+from randnets._folders import PACKAGE
 
 MODELS = {"models", "baselines", "process"}
 MAPS = {"readout", "features", "reservoirs"}
@@ -25,11 +24,3 @@ def test_imports_point_one_way(part):
         if isinstance(node, ast.ImportFrom) and node.module.startswith("randnets.")
     }
     assert imported and not imported & FORBIDDEN[part]
-
-
-def test_every_public_name_is_in_the_reference():
-    text = "".join(page.read_text("utf-8") for page in content_folder().glob("book/api/*.md"))
-    documented = {
-        line.split()[-1].split(".")[-1] for line in text.splitlines() if ".. auto" in line
-    }
-    assert set(randnets.__all__) <= documented

@@ -1,16 +1,21 @@
 """The verdicts that the chapters' notebooks hold, gathered for the terminal and the front page."""
 
 import json
+import re
 import textwrap
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+
+from randnets._folders import content_folder
 
 _COLUMNS = {
     "The paper's findings": "empirical",
     "Identities": "identity",
     "Other authors' results": "external",
 }
+_MARKS = {"replicated": "✓", "not replicated": "✗", "inconclusive": "?", "not testable": "–"}
 
 
 def chapters(root: Path) -> list[Path]:
@@ -42,26 +47,46 @@ def as_text(verdicts: list[dict[str, Any]]) -> str:
     return "\n".join(lines)
 
 
-def scoreboard(root: Path) -> str:
-    """A Markdown table that counts each chapter's verdicts by kind of claim."""
-    from randnets.study.claims import OUTCOMES
+def scoreboard(stage: Path) -> str:
+    """The front page's table of findings and verdicts, with its key, in MyST Markdown."""
 
-    by_page = {
-        path.relative_to(root).with_suffix("").as_posix(): stored_verdicts(path, root)
-        for path in chapters(root)
-    }
-    kinds = {verdict["kind"] for verdicts in by_page.values() for verdict in verdicts}
-    columns = {title: kind for title, kind in _COLUMNS.items() if kind in kinds}
-    rows = [["Chapter", *columns], ["---"] * (len(columns) + 1)]
-    for page in sorted(by_page, key=(root / "_toc.yml").read_text("utf-8").find):
-        counts = Counter((verdict["kind"], verdict["verdict"]) for verdict in by_page[page])
+    def badge(outcome: str, text: object) -> str:
+        style, label = outcome.replace(" ", "-"), f"{text} {outcome}".strip()
+        shown = f"{_MARKS[outcome]} {text or outcome}"
+        return f'<span class="verdict {style}" title="{label}">{shown}</span>'
+
+    key = " ".join(badge(outcome, "") for outcome in _MARKS)
+    return f"{_table(stage, stage / '_toc.yml', badge)}\n{key}\n"
+
+
+def readme_scoreboard() -> str:
+    """The same table in plain Markdown, with links that work from the top of a clone."""
+    root = content_folder()
+    table = _table(root, root / "book" / "_toc.yml", lambda outcome, n: f"{_MARKS[outcome]}{n}")
+    key = ", ".join(f"{mark} {outcome}" for outcome, mark in _MARKS.items())
+    return f"{table}\n{key}.\n"
+
+
+def _table(root: Path, contents: Path, tally: Callable[[str, int], str]) -> str:
+    """A row for each chapter that judges someone else's claims, in the order of the book."""
+    order = contents.read_text("utf-8")
+    pages = [path.relative_to(root) for path in chapters(root)]
+    rows = [["Chapter", "In short", *_COLUMNS], ["---"] * (len(_COLUMNS) + 2)]
+    for page in sorted(pages, key=lambda page: order.find(page.with_suffix("").as_posix())):
+        counts = Counter((v["kind"], v["verdict"]) for v in stored_verdicts(root / page, root))
         cells = [
-            " ".join(
-                f'<span class="verdict {outcome.replace(" ", "-")}">{count} {outcome}</span>'
-                for outcome in OUTCOMES
-                if (count := counts[kind, outcome])
-            )
-            for kind in columns.values()
+            " ".join(tally(outcome, n) for outcome in _MARKS if (n := counts[kind, outcome]))
+            for kind in _COLUMNS.values()
         ]
-        rows.append([f"{{doc}}`/{page}`", *cells])
+        if any(cells):
+            title, finding = _headlines(root / page)
+            rows.append([f"[{title}]({page.as_posix()})", finding, *cells])
     return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+
+
+def _headlines(notebook: Path) -> tuple[str, str]:
+    """The title, and the finding, which is the first bold text of the chapter's opening cell."""
+    opening = "".join(json.loads(notebook.read_bytes())["cells"][0]["source"])
+    title = opening.partition("\n")[0].lstrip("# ")
+    bold = re.search(r"\*\*(.+?)\*\*", opening, re.DOTALL)
+    return title, " ".join(bold[1].split()) if bold else ""

@@ -1,0 +1,56 @@
+"""Every public name has an entry in the built book, with an example and its equation."""
+
+import doctest
+import inspect
+from importlib import import_module
+
+import pytest
+from bs4 import BeautifulSoup
+from sklearn.base import BaseEstimator
+
+PARTS = ["datasets", "diagnostics", "metrics", "readout", "rules", "study"]
+MATHEMATICAL = {"randnets.diagnostics", "randnets.metrics", "randnets.readout"}
+
+
+def public_names(module):
+    own = [name for name, item in vars(module).items() if inspect.getmodule(item) is module]
+    return getattr(module, "__all__", [name for name in own if not name.startswith("_")])
+
+
+def has_an_equation(module, item):
+    """Models, numerical functions and generators do. MONK's problems are rules of logic."""
+    if inspect.isclass(item):
+        return issubclass(item, BaseEstimator)
+    is_generator = item.__name__.startswith("make_") and item.__name__ != "make_monks"
+    return is_generator or module.__name__ in MATHEMATICAL
+
+
+def gaps(module, name, entries):
+    item, entry = getattr(module, name), entries.get(f"{module.__name__}.{name}")
+    if entry is None:
+        yield "no entry"
+    elif inspect.isclass(item) or inspect.isfunction(item):  # a type alias has no docstring
+        # pytest runs the doctests of all of src/.
+        examples = doctest.DocTestParser().get_examples(item.__doc__ or "")
+        if not examples or any(example.options.get(doctest.SKIP) for example in examples):
+            yield "no example that runs"
+        if has_an_equation(module, item) and not entry.select(".math"):
+            yield "no equation"
+
+
+@pytest.fixture(scope="module")
+def entries(site):
+    pages = [*site.glob("api/*.html"), site / "readout.html"]
+    return {
+        signature["id"]: signature.find_next_sibling("dd")
+        for page in pages
+        for signature in BeautifulSoup(page.read_bytes(), "html.parser").select("dt.sig[id]")
+    }
+
+
+@pytest.mark.parametrize("path", ["randnets", *(f"randnets.{part}" for part in PARTS)])
+def test_every_public_name_has_a_full_entry(path, entries):
+    module = import_module(path)
+    names = public_names(module)
+    assert names
+    assert not [f"{name}: {gap}" for name in names for gap in gaps(module, name, entries)]
