@@ -27,7 +27,8 @@ INSPECT = """async (width) => {
       if (["auto", "scroll"].includes(getComputedStyle(box).overflowX)) return box;
     return table;
   };
-  const edge = Math.min(width, document.querySelector("article").getBoundingClientRect().right);
+  const column = document.querySelector(".bd-article-container");
+  const edge = Math.min(width, column.getBoundingClientRect().right);
   const found = {
     "maths is not typeset": all(".math").filter((m) => !m.querySelector("mjx-container")),
     "maths has an error": all("mjx-merror, mjx-mtext[style*='color: red']"),
@@ -104,6 +105,15 @@ def test_the_front_page_fits_one_screen(browser, site):
         tab.goto((site / "index.html").as_uri(), timeout=0)
         answers = tab.locator("#what-should-i-use").bounding_box()
         assert answers["y"] + answers["height"] <= tab.viewport_size["height"]
+
+
+def test_the_contents_open_on_a_phone(browser, site):
+    with browser.new_context(offline=True, **DEVICES["phone"]) as context:
+        tab = context.new_page()
+        tab.goto((site / "index.html").as_uri(), timeout=0)
+        tab.locator(".primary-toggle:visible").tap()
+        tab.locator(".bd-docs-nav").get_by_role("link", name="Quick start").tap()
+        tab.wait_for_url("**/quickstart.html")
 
 
 DAMAGE = {

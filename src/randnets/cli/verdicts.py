@@ -15,7 +15,7 @@ _COLUMNS = {
     "Identities": "identity",
     "Other authors' results": "external",
 }
-_MARKS = {"replicated": "✓", "not replicated": "✗", "inconclusive": "?", "not testable": "–"}
+_MARKS = {"replicated": "✓", "not replicated": "✗", "inconclusive": "?", "not testable": "○"}
 
 
 def chapters(root: Path) -> list[Path]:
@@ -50,13 +50,15 @@ def as_text(verdicts: list[dict[str, Any]]) -> str:
 def scoreboard(stage: Path) -> str:
     """The front page's table of findings and verdicts, with its key, in MyST Markdown."""
 
-    def badge(outcome: str, text: object) -> str:
-        style, label = outcome.replace(" ", "-"), f"{text} {outcome}".strip()
-        shown = f"{_MARKS[outcome]} {text or outcome}"
-        return f'<span class="verdict {style}" title="{label}">{shown}</span>'
+    def badge(outcome: str, text: object, hint: str) -> str:
+        style = outcome.replace(" ", "-")
+        return f'<span class="verdict {style}" title="{hint}">{_MARKS[outcome]} {text}</span>'
 
-    key = " ".join(badge(outcome, "") for outcome in _MARKS)
-    return f"{_table(stage, stage / '_toc.yml', badge)}\n{key}\n"
+    table = _table(
+        stage, stage / "_toc.yml", lambda outcome, n: badge(outcome, n, f"{n} {outcome}")
+    )
+    key = " ".join(badge(outcome, outcome, outcome) for outcome in _MARKS)
+    return f"{table}\n{key}\n"
 
 
 def readme_scoreboard() -> str:
