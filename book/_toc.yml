@@ -11,6 +11,8 @@ parts:
       - file: forecasting
       - file: curves
       - file: rules
+      - file: your_data
+      - file: your_model
       - file: add_a_paper
   - caption: Replications
     chapters:
@@ -21,6 +23,9 @@ parts:
       - file: replications/mlesn/chapter
       - file: replications/pnn/chapter
       - file: replications/fa_rvflnn/chapter
+  - caption: Conclusion
+    chapters:
+      - file: replications/families/chapter
   - caption: Reference
     chapters:
       - file: paper_map

@@ -9,6 +9,7 @@ __version__ = "0.1.0"
 # does not wait for scikit-learn or numba.
 _MODULES = {
     "baselines.levenberg": ["LMCascadeClassifier", "LMCascadeRegressor"],
+    "compare": ["compare_forecasts", "compare_table"],
     "features.cascade": ["RandomCascade"],
     "features.embedding": ["ELMEmbedding"],
     "features.encoders": ["SparseELMAutoencoder"],
@@ -52,6 +53,7 @@ _MODULES = {
     "reservoirs.reservoir": ["DivergenceError"],
     "reservoirs.spiking.liquid": ["LiquidTransformer"],
     "reservoirs.transformer": ["ReservoirTransformer"],
+    "study.newcomer": ["compare_model"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 __all__ = sorted(_HOMES)
