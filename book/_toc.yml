@@ -11,6 +11,7 @@ parts:
       - file: forecasting
       - file: curves
       - file: rules
+      - file: dask
       - file: your_data
       - file: your_model
       - file: add_a_paper
