@@ -1,6 +1,7 @@
 """The ELM autoencoder: features from a random layer that learns to give back its input."""
 
-from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass
+from functools import partial
 
 import numpy as np
 from scipy.special import rel_entr
@@ -12,10 +13,12 @@ from randnets.features.base import FeatureMap
 from randnets.features.dense import RandomLayer
 from randnets.features.scaling import Scaling, fit_scaler
 from randnets.readout import Alpha, Block, fit_blocks
+from randnets.readout.blocks import Blocks, lazy_blocks
 from randnets.readout.constrained import procrustes
 from randnets.readout.fit import gram_for, solve_in_place
 
 
+@dataclass(eq=False, repr=False)
 class ELMAutoencoder(FeatureMap):
     r"""The ELM autoencoder of Kasun and colleagues, as a transformer.
 
@@ -55,33 +58,20 @@ class ELMAutoencoder(FeatureMap):
     (150, 5)
     """
 
-    def __init__(
-        self,
-        n_hidden: int = 100,
-        *,
-        activation: str = "tanh",
-        alpha: Alpha = "auto",
-        slope: float = 1.0,
-        orthogonal: bool = False,
-        sparsity: float | None = None,
-        scaling: Scaling = "standard",
-        solver: str = "auto",
-        random_state: Seed = None,
-    ) -> None:
-        self.n_hidden = n_hidden
-        self.activation = activation
-        self.alpha = alpha
-        self.slope = slope
-        self.orthogonal = orthogonal
-        self.sparsity = sparsity
-        self.scaling = scaling
-        self.solver = solver
-        self.random_state = random_state
+    n_hidden: int = 100
+    _: KW_ONLY
+    activation: str = "tanh"
+    alpha: Alpha = "auto"
+    slope: float = 1.0
+    orthogonal: bool = False
+    sparsity: float | None = None
+    scaling: Scaling = "standard"
+    solver: str = "auto"
+    random_state: Seed = None
 
     def _fit(self, X: Array, weight: Array | None) -> None:
         check_number("slope", self.slope, "(0, inf)")
         self.scaler_ = fit_scaler(X, self.scaling, weight)
-        scaled = self.scaler_(X)
         layer = RandomLayer(
             self.n_hidden,
             activation=self.activation,
@@ -89,23 +79,24 @@ class ELMAutoencoder(FeatureMap):
             weight_scale=self.slope,
             scaling=None,
             random_state=self.random_state,
-        ).fit_checked(scaled)
+        ).fit_checked(X)
         layer.biases_ /= np.linalg.norm(layer.biases_) / self.slope
 
-        def blocks() -> Iterator[Block]:
-            for rows, hidden in layer.map_blocks(scaled):
-                yield Block(hidden, scaled[rows], None if weight is None else weight[rows])
+        def block(rows: slice) -> Block:
+            scaled = self.scaler_(X[rows])
+            return Block(layer.map(scaled), scaled, None if weight is None else weight[rows])
 
+        shape = (len(X), self.n_hidden)
+        blocks = partial(lazy_blocks, block, shape, X.shape[1])
         if self.orthogonal:
             self.components_ = procrustes(blocks())
         elif self.sparsity is not None:
             self.components_ = self._sparse_ridge(blocks(), self.sparsity)
         else:
-            shape = (len(X), self.n_hidden)
             self.components_ = fit_blocks(blocks, shape, self.alpha, False, self.solver).coef
         self.layer_ = layer
 
-    def _sparse_ridge(self, blocks: Iterator[Block], target: float) -> Array:
+    def _sparse_ridge(self, blocks: Blocks, target: float) -> Array:
         check_number("sparsity", target, "(0, 1)")
         if self.activation != "sigmoid" or self.alpha == "auto":
             raise ValueError('sparsity needs activation="sigmoid" and a number as alpha.')

@@ -1,10 +1,10 @@
 """The layers of ML-ELM and H-ELM."""
 
-from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
-from randnets._arrays import Array, matmul, require_memory, row_blocks
+from randnets._arrays import Array, matmul, row_blocks
 from randnets._checks import check_choice, check_count, check_number
 from randnets._random import Seed, streams
 from randnets.features.activations import ACTIVATIONS
@@ -14,19 +14,20 @@ from randnets.features.chain import GivenLayer
 from randnets.features.scaling import Scaling, fit_scaler
 from randnets.features.weights import Scale, draw_weights
 from randnets.readout import Block
+from randnets.readout.blocks import lazy_blocks
 from randnets.readout.constrained import shrink
 from randnets.readout.fit import gram_for
 
 _CONSTANT = 0.1  # H-ELM's bias input
 
 
+@dataclass(eq=False, repr=False)
 class EncodedLayer(FeatureMap):
     """g(slope · Zβᵀ) with an autoencoder's β. ``"auto"`` gives g's argument a mean square of 1."""
 
-    def __init__(self, autoencoder: ELMAutoencoder, activation: str, slope: Scale) -> None:
-        self.autoencoder = autoencoder
-        self.activation = activation
-        self.slope = slope
+    autoencoder: ELMAutoencoder
+    activation: str
+    slope: Scale
 
     def _fit(self, X: Array, weight: Array | None) -> None:
         check_choice("activation", self.activation, ACTIVATIONS)
@@ -47,6 +48,7 @@ class EncodedLayer(FeatureMap):
         return self.layer_.map(self.autoencoder.scaler_(X))
 
 
+@dataclass(eq=False, repr=False)
 class SparseELMAutoencoder(FeatureMap):
     r"""The linear L1 autoencoder of H-ELM, as a transformer.
 
@@ -82,41 +84,38 @@ class SparseELMAutoencoder(FeatureMap):
     (array([0., 0., 0.]), array([1., 1., 1.]))
     """
 
-    def __init__(
-        self,
-        n_hidden: int = 100,
-        *,
-        l1: float = 1e-3,
-        iterations: int = 50,
-        damped: bool = True,
-        scaling: Scaling = "standard",
-        random_state: Seed = None,
-    ) -> None:
-        self.n_hidden = n_hidden
-        self.l1 = l1
-        self.iterations = iterations
-        self.damped = damped
-        self.scaling = scaling
-        self.random_state = random_state
+    n_hidden: int = 100
+    _: KW_ONLY
+    l1: float = 1e-3
+    iterations: int = 50
+    damped: bool = True
+    scaling: Scaling = "standard"
+    random_state: Seed = None
 
     def _fit(self, X: Array, weight: Array | None) -> None:
         check_count("n_hidden", self.n_hidden)
         check_count("iterations", self.iterations)
         check_number("l1", self.l1)
-        require_memory(2 * len(X) * self.n_hidden, f"Encoding {len(X):,} rows")
         self.scaler_ = fit_scaler(X, self.scaling, weight)
         (stream,) = streams(self.random_state, 1)
         self.weights_ = draw_weights(stream, X.shape[1] + 1, self.n_hidden, "uniform", 1.0)
 
-        def blocks() -> Iterator[Block]:
-            for rows in row_blocks(len(X), max(X.shape[1], self.n_hidden)):
-                inputs = self._inputs(X[rows])
-                hidden = _stretch_rows(matmul(inputs, self.weights_))
-                yield Block(hidden, inputs, None if weight is None else weight[rows])
+        def block(rows: slice) -> Block:
+            inputs = self._inputs(X[rows])
+            hidden = _stretch_rows(matmul(inputs, self.weights_))
+            return Block(hidden, inputs, None if weight is None else weight[rows])
 
-        summary = gram_for("cholesky", blocks(), self.n_hidden, fit_intercept=False)
+        blocks = lazy_blocks(block, (len(X), self.n_hidden), X.shape[1])
+        summary = gram_for("cholesky", blocks, self.n_hidden, fit_intercept=False)
         self.components_ = shrink(summary, self.l1, self.iterations, self.damped)
-        self.rescaler_ = fit_scaler(self._codes(X), "minmax", weight)
+        self.rescaler_ = fit_scaler(self._extreme_codes(X, weight), "minmax")
+
+    def _extreme_codes(self, X: Array, weight: Array | None) -> Array:
+        """The lowest and the highest codes in each block of the rows that count."""
+        seen = X if weight is None else X[weight > 0]
+        blocks = row_blocks(len(seen), max(X.shape[1], self.n_hidden))
+        codes = (self._codes(seen[rows]) for rows in blocks)
+        return np.vstack([(block.min(axis=0), block.max(axis=0)) for block in codes])
 
     def _codes(self, X: Array) -> Array:
         return matmul(self._inputs(X), self.components_.T)
@@ -137,13 +136,13 @@ def _stretch_rows(hidden: Array) -> Array:
     return np.divide(2 * hidden - high - low, high - low, out=hidden, where=high > low)
 
 
+@dataclass(eq=False, repr=False)
 class PeakLayer(FeatureMap):
     """H-ELM's last layer: tanh units with orthogonal weights, whose sums reach ±``peak``."""
 
-    def __init__(self, n_hidden: int, peak: float, random_state: Seed) -> None:
-        self.n_hidden = n_hidden
-        self.peak = peak
-        self.random_state = random_state
+    n_hidden: int
+    peak: float
+    random_state: Seed
 
     def _fit(self, X: Array, weight: Array | None) -> None:
         check_count("n_hidden", self.n_hidden)

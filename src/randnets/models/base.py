@@ -13,7 +13,7 @@ from randnets._checks import check_number
 from randnets._estimator import Classifier, Network, Regressor
 from randnets.features.base import FeatureMap
 from randnets.readout import Alpha, Block, Readout, fit_blocks, update
-from randnets.readout.blocks import LazyBlock
+from randnets.readout.blocks import LazyBlock, lazy_blocks
 
 Part = TypeVar("Part", bound=BaseEstimator)
 HiddenBlocks = tuple[Callable[[], Iterator[LazyBlock]], tuple[int, int]]
@@ -39,11 +39,8 @@ def hidden_blocks(
     def block(rows: slice) -> Block:
         return Block(features.map(X[rows]), targets[rows], None if weight is None else weight[rows])
 
-    def blocks() -> Iterator[LazyBlock]:
-        for rows in features.block_rows(X):
-            yield LazyBlock(partial(block, rows), (len(X[rows]), features.n_outputs))
-
-    return blocks, (len(X), features.n_outputs)
+    shape = (len(X), features.n_outputs)
+    return partial(lazy_blocks, block, shape, max(features.widest, X.shape[1])), shape
 
 
 def read_out(features: FeatureMap, readout: Readout, X: Array) -> Array:

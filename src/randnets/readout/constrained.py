@@ -1,16 +1,14 @@
 """Output weights that are orthonormal or sparse, for autoencoders."""
 
-from collections.abc import Iterable
-
 import numpy as np
 from scipy.linalg import blas, eigvalsh, svd
 
 from randnets._arrays import Array, matmul
-from randnets.readout.blocks import Block
+from randnets.readout.blocks import Blocks
 from randnets.readout.summary import GramSummary
 
 
-def procrustes(blocks: Iterable[Block]) -> Array:
+def procrustes(blocks: Blocks) -> Array:
     """The orthonormal β that best aligns Hβ with T: UVᵀ, where HᵀT = USVᵀ."""
     cross = GramSummary.of(blocks, fit_intercept=False).cross
     left, _, right = svd(cross, full_matrices=False)

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy.linalg import lapack, solve_triangular
 
-from randnets._arrays import Array, matmul, require_memory, row_blocks, upper_gram
+from randnets._arrays import Array, matmul, require_memory, upper_gram
 from randnets._checks import check_choice, check_number
-from randnets.readout.blocks import Block, Blocks
+from randnets.readout.blocks import Block, Blocks, lazy_blocks
 from randnets.readout.cholesky import cholesky_solve, penalised_cholesky
 from randnets.readout.refined import in_single_precision, with_tiny_penalty
 from randnets.readout.spectrum import GRAM_CONDITION_LIMIT, Alpha
@@ -64,7 +65,7 @@ def fit_blocks(
     >>> fit_blocks(lambda: [Block(H[:2], T[:2]), Block(H[2:], T[2:])], H.shape, 0).coef.round(9)
     array([[2.]])
     """
-    check_problem(shape, alpha)
+    check_problem(shape, alpha, fit_intercept)
     check_choice("solver", solver, SOLVERS)
     if solver != "auto":
         if alpha == "auto":
@@ -109,11 +110,8 @@ def fit_arrays(
     >>> line(np.array([[10.0]])).round(9)
     array([[21.]])
     """
-    blocks = [
-        Block(features[rows], targets[rows], None if weight is None else weight[rows])
-        for rows in row_blocks(*features.shape)
-    ]
-    return fit_blocks(lambda: blocks, (len(features), features.shape[1]), alpha, fit_intercept)
+    blocks = partial(lazy_blocks, Block(features, targets, weight).rows, features.shape)
+    return fit_blocks(blocks, (len(features), features.shape[1]), alpha, fit_intercept)
 
 
 def update(
@@ -139,7 +137,9 @@ def update(
     earlier = None if readout is None else readout.summary
     if readout is not None and earlier is None:
         raise ValueError("This read-out was frozen, so it cannot take more rows.")
-    check_problem((shape[0] + (earlier.totals.n_rows if earlier else 0), shape[1]), alpha)
+    check_problem(
+        (shape[0] + (earlier.totals.n_rows if earlier else 0), shape[1]), alpha, fit_intercept
+    )
     if forgetting < 1:
         blocks = _fading(blocks, shape[0], forgetting)
         earlier = None if earlier is None else earlier.faded(forgetting ** shape[0])
@@ -203,7 +203,8 @@ def solve_in_place(summary: GramSummary, penalty: Array | float) -> Readout:
     return readout_of(summary, coef, float(np.mean(penalty))).frozen()
 
 
-def check_problem(shape: Sequence[int], alpha: Alpha) -> None:
+def check_problem(shape: Sequence[int], alpha: Alpha, fit_intercept: bool) -> None:
+    check_choice("fit_intercept", fit_intercept, (True, False))
     check_number("alpha", alpha, auto=True)
     copies = 4 if alpha == "auto" else 2
     require_memory(copies * min(shape) * shape[1], f"A read-out over {shape[1]:,} features")

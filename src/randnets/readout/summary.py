@@ -21,6 +21,7 @@ _NO_ROWS = "The read-out got no rows with a positive weight."
 class GramSummary:
     """The upper triangle of HᵀH, then HᵀT and ‖T‖², all centred. Fast, but loses digits.
 
+    >>> from randnets.readout import Block
     >>> H, T = np.array([[0.0], [1.0], [2.0]]), np.array([[1.0], [3.0], [5.0]])
     >>> summary = GramSummary.of([Block(H, T)], fit_intercept=False)
     >>> summary.gram.tolist(), summary.cross.tolist()
@@ -289,6 +290,7 @@ def merge(*summaries: Summary) -> Summary:
 
     .. math:: H^\top H = \sum_s H_s^\top H_s, \qquad H^\top T = \sum_s H_s^\top T_s
 
+    >>> from randnets.readout import Block
     >>> H, T = np.array([[0.0], [1.0], [2.0]]), np.array([[1.0], [3.0], [5.0]])
     >>> parts = [GramSummary.of([Block(H[rows], T[rows])], False) for rows in ([0, 1], [2])]
     >>> merge(*parts).gram.tolist()
