@@ -8,7 +8,7 @@ import pytest
 from bs4 import BeautifulSoup
 from sklearn.base import BaseEstimator
 
-PARTS = ["datasets", "diagnostics", "metrics", "readout", "rules", "study"]
+PARTS = ["compare", "datasets", "diagnostics", "metrics", "readout", "rules", "study"]
 MATHEMATICAL = {"randnets.diagnostics", "randnets.metrics", "randnets.readout"}
 
 
@@ -20,7 +20,7 @@ def public_names(module):
 def has_an_equation(module, item):
     """Models, numerical functions and generators do. MONK's problems are rules of logic."""
     if inspect.isclass(item):
-        return issubclass(item, BaseEstimator)
+        return module.__name__ == "randnets" and issubclass(item, BaseEstimator)
     is_generator = item.__name__.startswith("make_") and item.__name__ != "make_monks"
     return is_generator or module.__name__ in MATHEMATICAL
 

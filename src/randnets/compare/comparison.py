@@ -39,7 +39,7 @@ class Comparison:
         What was done to the data.
     model : estimator
         The winner with its preparation, not yet fitted.
-    code
+    code : Code
         Python that refits the winner, when printed.
 
     Examples
