@@ -9,6 +9,7 @@ from bs4 import BeautifulSoup
 from sklearn.base import BaseEstimator
 
 PARTS = ["compare", "datasets", "diagnostics", "metrics", "readout", "rules", "study"]
+MODULES = [import_module("randnets"), *(import_module(f"randnets.{part}") for part in PARTS)]
 MATHEMATICAL = {"randnets.diagnostics", "randnets.metrics", "randnets.readout"}
 
 
@@ -26,7 +27,10 @@ def has_an_equation(module, item):
 
 
 def gaps(module, name, entries):
-    item, entry = getattr(module, name), entries.get(f"{module.__name__}.{name}")
+    item = getattr(module, name)
+    # A name that two modules export needs one entry.
+    homes = [home.__name__ for home in MODULES if getattr(home, name, None) is item]
+    entry = next(filter(None, (entries.get(f"{home}.{name}") for home in homes)), None)
     if entry is None:
         yield "no entry"
     elif inspect.isclass(item) or inspect.isfunction(item):  # a type alias has no docstring
@@ -48,9 +52,8 @@ def entries(site):
     }
 
 
-@pytest.mark.parametrize("path", ["randnets", *(f"randnets.{part}" for part in PARTS)])
-def test_every_public_name_has_a_full_entry(path, entries):
-    module = import_module(path)
+@pytest.mark.parametrize("module", MODULES, ids=lambda module: module.__name__)
+def test_every_public_name_has_a_full_entry(module, entries):
     names = public_names(module)
     assert names
     assert not [f"{name}: {gap}" for name in names for gap in gaps(module, name, entries)]

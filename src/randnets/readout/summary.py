@@ -164,6 +164,7 @@ class FactorSummary:
     While there are fewer rows than features, R is just those rows: the dual form. From then on it
     is square and triangular.
 
+    >>> from randnets.readout import Block
     >>> block = Block(np.array([[3.0], [4.0]]), np.ones((2, 1)))
     >>> abs(FactorSummary.of([block], fit_intercept=False).factor).round(9)
     array([[5.]])
