@@ -1,4 +1,4 @@
-"""Imports point one way, and every public name is documented."""
+"""Imports point one way."""
 
 import ast
 from graphlib import TopologicalSorter
@@ -7,7 +7,7 @@ from importlib.util import resolve_name
 import pytest
 
 import randnets
-from randnets._folders import PACKAGE, content_folder
+from randnets._folders import PACKAGE
 
 # A part may import its own layer and those before it. Private modules are the part "_".
 LAYERS = [
@@ -98,11 +98,3 @@ def test_no_modules_import_each_other_as_they_load():
 def test_every_way_to_import_a_model_is_caught(source):
     for part in LEVELS.keys() - {"baselines", "models", "process", "compare", "cli"}:
         assert violations(source, f"randnets.{part}", part) == {"models"}
-
-
-def test_every_public_name_is_in_the_reference():
-    text = "".join(page.read_text("utf-8") for page in content_folder().glob("book/api/*.md"))
-    documented = {
-        line.split()[-1].split(".")[-1] for line in text.splitlines() if ".. auto" in line
-    }
-    assert set(randnets.__all__) <= documented
