@@ -25,7 +25,7 @@ def make(tmp_path, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     (tmp_path / "experiments.py").write_text("")
 
-    def build(function=accuracy, n=8, cold=False, update=False, worst=None, **flags):
+    def build(function=accuracy, n=8, cold=False, update=False, worst=None, needs=(), **flags):
         if cold:
             monkeypatch.setenv("RANDNETS_CACHE", str(tmp_path / f"cache{time.time_ns()}"))
         monkeypatch.setenv("RANDNETS_UPDATE_RECORD", str(int(update)))
@@ -34,7 +34,7 @@ def make(tmp_path, monkeypatch):
         def trials():
             return [Trial("ELM", "None", seed, {"width": 9}, **flags) for seed in range(n)]
 
-        @study.experiment(trials, worst=worst)
+        @study.experiment(trials, worst=worst, needs=needs)
         def scores(trial):
             calls.append(trial.seed)
             return function(trial)
@@ -123,6 +123,13 @@ def test_extended_rows_come_from_the_record(make, monkeypatch):
     assert study.calls == [] and rows["recorded"].all() and not computed["recorded"].any()
     np.testing.assert_allclose(rows["curve"].tolist(), computed["curve"].tolist())
     assert {"cpu", "blas", "versions"} < set(study.record.provenance()[rows["commit"][0]])
+
+
+def test_extended_trials_stay_as_recorded_without_the_modules_they_need(make, monkeypatch, capsys):
+    monkeypatch.setenv("RANDNETS_EXTENDED", "1")
+    assert not make(extended=True, update=True, needs=["json"]).run("scores")["recorded"].any()
+    rows = make(extended=True, cold=True, needs=["json", "absent_peer"]).run("scores")
+    assert rows["recorded"].all() and "lack of absent_peer" in capsys.readouterr().err
 
 
 def test_workers_and_order_change_no_result(make, monkeypatch):

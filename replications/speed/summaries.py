@@ -1,4 +1,4 @@
-"""The chapter's tables, and the numbers that its prose quotes."""
+"""The tables and quoted numbers. As tables.py, this would hide the PyTables that hpelm imports."""
 
 import pandas as pd
 from evidence import Rows, by_library, fastest_rival, geometric, leads
