@@ -28,7 +28,7 @@ def gathered(items, floats_held=1):
     def step(seen, item):
         return [*seen, (item, threading.current_thread().name)]
 
-    return fold(step, items, list, lambda _: floats_held)
+    return fold(step, items, list, floats_held)
 
 
 @pytest.mark.parametrize(("threads", "floats", "n_lanes"), [(3, 1, 3), (1, 1, 1), (3, 1e9, 1)])
@@ -43,7 +43,7 @@ def test_items_are_dealt_in_turn_to_as_many_lanes_as_blas_has_threads(threads, f
 def test_a_failing_step_is_raised_and_blas_gets_its_threads_back():
     with threadpool_limits(2):
         with pytest.raises(ZeroDivisionError):
-            fold(lambda _, item: 1 / item, [3, 2, 1, 0, 5], float, lambda _: 1)
+            fold(lambda _, item: 1 / item, [3, 2, 1, 0, 5], float, 1)
         assert blas_threads() == {2}
         assert len(gathered(range(9))) == 2
 
@@ -104,6 +104,15 @@ def test_products_equal_numpys_in_every_layout(shape, first, second):
     assert matmul(first(left), second(right), add_to=start) is start
     assert_array_equal(start, 1 + left @ right)
     assert_array_equal(upper_gram(first(left)), np.triu(left.T @ left))
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_large_matrix_times_two_columns_equals_numpys(layout, dtype):
+    stream = np.random.default_rng(0)
+    left, right = (stream.integers(-9, 9, size).astype(float) for size in [(900, 600), (600, 2)])
+    start = np.ones((900, 2), dtype, order="F")
+    assert_array_equal(matmul(layout(left), layout(right), add_to=start), 1 + left @ right)
 
 
 def test_shapes_are_checked_before_blas_sees_them():

@@ -13,44 +13,49 @@ from randnets._blas import call
 Array = NDArray[Any]
 EPS = float(np.finfo(np.float64).eps)
 FLOATS = (np.float64, np.float32)  # inputs of these types are not copied whole
+_BLOCK_FLOATS = 2**19
 _FLAG = {False: b"N", True: b"T"}
 
 
-def _column_major(matrix: Array, dtype: Any = np.float64) -> tuple[Array, bool]:
+def _column_major(matrix: Array, dtype: Any) -> tuple[Array, bool]:
     """The matrix or its transpose, whichever BLAS reads without a copy, and which it is."""
     flipped = not matrix.flags.f_contiguous
     return np.asfortranarray(matrix.T if flipped else matrix, dtype), flipped
 
 
-def _destination(shape: tuple[int, int], add_to: Array | None, dtype: Any = np.float64) -> Array:
+def _destination(shape: tuple[int, int], add_to: Array | None) -> tuple[Array, str]:
+    """The array to add a product to, and BLAS's letter for its precision."""
     if add_to is None:
-        return np.zeros(shape, dtype, order="F")
+        return np.zeros(shape, order="F"), "d"
     if add_to.shape != shape:
         raise ValueError(f"A product of shape {shape} cannot be added to {add_to.shape}.")
-    return np.asfortranarray(add_to, dtype)
+    return np.asfortranarray(add_to), "s" if add_to.dtype == np.float32 else "d"
 
 
 # numpy and scipy each ship a BLAS whose idle threads spin. Alternating between the two makes a
 # fit up to three times slower, so everything next to a LAPACK call multiplies through scipy's.
 def matmul(left: Array, right: Array, add_to: Array | None = None) -> Array:
-    """``left @ right``, added in place to the column-major float64 ``add_to`` if given."""
+    """``left @ right`` in float64, or added in place to a column-major ``add_to`` in its type."""
     (n_rows, depth), (right_depth, n_columns) = left.shape, right.shape
     if depth != right_depth:
         raise ValueError(f"Shapes {left.shape} and {right.shape} cannot be multiplied.")
-    (a, flip_a), (b, flip_b) = _column_major(left), _column_major(right)
-    out = _destination((n_rows, n_columns), add_to)
-    call("dgemm", _FLAG[flip_a], _FLAG[flip_b], n_rows, n_columns, depth, 1.0, a, b, 1.0, out)
+    out, letter = _destination((n_rows, n_columns), add_to)
+    (a, flip_a), (b, flip_b) = _column_major(left, out.dtype), _column_major(right, out.dtype)
+    if n_columns <= 2 and a.size > _BLOCK_FLOATS:  # gemm would spend its time repacking ``a``
+        for vector, column in zip(np.ascontiguousarray(right.T, out.dtype), out.T, strict=True):
+            call(f"{letter}gemv", _FLAG[flip_a], *a.shape, 1.0, a, vector, 1, 1.0, column, 1)
+    else:
+        sizes = n_rows, n_columns, depth
+        call(f"{letter}gemm", _FLAG[flip_a], _FLAG[flip_b], *sizes, 1.0, a, b, 1.0, out)
     return out
 
 
-def upper_gram(
-    matrix: Array, add_to: Array | None = None, sign: float = 1.0, single: bool = False
-) -> Array:
-    """The upper triangle of ``sign * matrix.T @ matrix``, added in place to ``add_to`` if given."""
-    name, dtype = ("ssyrk", np.float32) if single else ("dsyrk", np.float64)
-    (depth, size), (a, flipped) = matrix.shape, _column_major(matrix, dtype)
-    out = _destination((size, size), add_to, dtype)
-    call(name, b"U", _FLAG[not flipped], size, depth, float(sign), a, 1.0, out)
+def upper_gram(matrix: Array, add_to: Array | None = None, sign: float = 1.0) -> Array:
+    """The upper triangle of ``sign * matrix.T @ matrix``, with ``add_to`` as in ``matmul``."""
+    depth, size = matrix.shape
+    out, letter = _destination((size, size), add_to)
+    a, flipped = _column_major(matrix, out.dtype)
+    call(f"{letter}syrk", b"U", _FLAG[not flipped], size, depth, float(sign), a, 1.0, out)
     return out
 
 
@@ -58,9 +63,14 @@ def sum_of_squares(matrix: Array) -> float:
     return float(np.einsum("ij,ij->", matrix, matrix))
 
 
+def block_height(n_columns: int) -> int:
+    """Tall enough to keep BLAS busy, and never above 128 MB of float64."""
+    # Not 1,024: columns that lie a power of two apart evict each other from the cache.
+    return max(1, min(max(1000, _BLOCK_FLOATS // n_columns), 2**24 // n_columns))
+
+
 def row_blocks(n_rows: int, n_columns: int) -> Iterator[slice]:
-    """Slices of rows: tall enough to keep BLAS busy, and never above 128 MB of float64."""
-    height = max(1, min(max(1024, 2**19 // n_columns), 2**24 // n_columns))
+    height = block_height(n_columns)
     return (slice(start, start + height) for start in range(0, n_rows, height))
 
 

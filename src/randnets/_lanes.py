@@ -6,9 +6,10 @@ joblib and ``OPENBLAS_NUM_THREADS`` limit them too.
 """
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
+from contextvars import ContextVar, copy_context
 from functools import cache, reduce
 from itertools import chain, islice
 from threading import Lock
@@ -24,6 +25,7 @@ State = TypeVar("State")
 _MOST_FLOATS = 40_000_000
 # BLAS's thread count belongs to the process, so only one caller at a time may lower and restore it.
 _blas_is_lent = Lock()
+_n_lanes: ContextVar[int] = ContextVar("n_lanes", default=1)
 
 
 @cache
@@ -32,63 +34,71 @@ def _blas() -> ThreadpoolController:
 
 
 @contextmanager
-def _lanes_instead_of_blas_threads() -> Iterator[bool]:
-    if not _blas_is_lent.acquire(blocking=False):
-        yield False
+def lanes(floats_held: float) -> Iterator[int]:
+    """Trade BLAS's threads for lanes that each hold so many floats, and give their number.
+
+    Wrap this around several folds and the steps between them: once BLAS has used its threads, they
+    spin for a tenth of a second and take cores from the lanes.
+    """
+    threads = min((library.num_threads for library in _blas().lib_controllers), default=1)
+    if threads == 1 or threads * floats_held > _MOST_FLOATS or not _blas_is_lent.acquire(False):
+        yield _n_lanes.get() if _n_lanes.get() * floats_held <= _MOST_FLOATS else 1
         return
-    try:
-        with _blas().limit(limits=1):
-            yield True
-    finally:
-        _blas_is_lent.release()
+    with ExitStack() as undo:
+        undo.callback(_blas_is_lent.release)
+        undo.enter_context(_blas().limit(limits=1))
+        undo.callback(_n_lanes.reset, _n_lanes.set(threads))
+        yield threads
 
 
 def fold(
     step: Callable[[State, Item], State],
     items: Iterable[Item],
     start: Callable[[], State],
-    floats_held: Callable[[Item], float],
+    floats_held: float,
 ) -> list[State]:
     """Deal the items to the lanes in turn, and give each lane's state after its ``step``s.
 
-    ``floats_held`` is the memory that a lane needs to work on such an item. The turns are fixed, so
-    that a rerun adds the same numbers in the same order.
+    The turns are fixed, so that a rerun adds the same numbers in the same order.
     """
     stream = iter(items)
     ahead = deque(islice(stream, 2))
-    n_lanes = 1
-    if len(ahead) > 1:
-        threads = min((library.num_threads for library in _blas().lib_controllers), default=1)
-        if threads * floats_held(ahead[0]) <= _MOST_FLOATS:
-            ahead.extend(islice(stream, max(threads - 2, 0)))
-            n_lanes = min(threads, len(ahead))
-    stream = chain((ahead.popleft() for _ in range(len(ahead))), stream)
-    if n_lanes > 1:
-        with _lanes_instead_of_blas_threads() as granted:
-            if granted:
-                return _fold_on_threads(step, stream, [start() for _ in range(n_lanes)])
-    return [reduce(step, stream, start())]
+    with lanes(floats_held) if len(ahead) > 1 else nullcontext(1) as n_lanes:
+        ahead.extend(islice(stream, max(n_lanes - 2, 0)))
+        states = [start() for _ in range(min(n_lanes, len(ahead)) or 1)]
+        stream = chain((ahead.popleft() for _ in range(len(ahead))), stream)
+        if len(states) == 1:
+            return [reduce(step, stream, states[0])]
+        return _fold_on_threads(step, stream, states)
 
 
 def _fold_on_threads(
     step: Callable[[State, Item], State], items: Iterator[Item], states: list[State]
 ) -> list[State]:
     def advance(lane: int, item: Item) -> None:
+        _n_lanes.set(1)
         states[lane] = step(states[lane], item)
 
     with ExitStack() as stack:
-        lanes = [stack.enter_context(ThreadPoolExecutor(1)) for _ in states]
+        threads = [stack.enter_context(ThreadPoolExecutor(1)) for _ in states]
         pending: deque[Future[None]] = deque()
         for index, item in enumerate(items):
-            lane = index % len(lanes)
-            pending.append(lanes[lane].submit(advance, lane, item))
-            if len(pending) > 3 * len(lanes):
+            lane = index % len(states)
+            # The context carries numpy's error settings.
+            pending.append(threads[lane].submit(copy_context().run, advance, lane, item))
+            if len(pending) > 3 * len(states):
                 pending.popleft().result()
         for future in pending:
             future.result()
     return states
 
 
-def for_each(job: Callable[[Item], object], items: Iterable[Item], floats_held: float) -> None:
-    """Run a job that stores its own result on every item."""
-    fold(lambda _, item: job(item), items, object, lambda _: floats_held)
+def mapped(job: Callable[[Item], State], items: Sequence[Item], floats_held: float) -> list[State]:
+    """The job's result on each item, in their order."""
+    results: dict[int, State] = {}
+
+    def step(_: object, index: int) -> None:
+        results[index] = job(items[index])
+
+    fold(step, range(len(items)), lambda: None, floats_held)
+    return [results[index] for index in range(len(items))]

@@ -171,7 +171,7 @@ def test_pruning_is_backward_elimination_and_can_go_on_learning(family, n_links)
     assert_allclose(pruned.partial_fit(X, Y).predict(X), Ridge(0.1).fit(H, Y).predict(H))
 
 
-@pytest.mark.parametrize("alphas", [[0.01, 5], [0, 0.01]])
+@pytest.mark.parametrize("alphas", [[0.01, 5], [0, 0.01], [0.01, 0.1, 1, 3, 10, 30]])
 @pytest.mark.parametrize("cv", [3, ShuffleSplit(2, random_state=0), TimeSeriesSplit(2)])
 @pytest.mark.parametrize("name", ["ELMRegressor", "RVFLClassifier"])
 def test_fast_search_equals_brute_force(name, cv, alphas):

@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 from sklearn.linear_model import Ridge
 
 from randnets.readout import Block, FactorSummary, GramSummary, fit_arrays, merge, solve, update
+from randnets.readout.tridiagonal import penalty_path
 
 SHAPES = [(8, 20), (19, 20), (20, 20), (21, 20), (200, 20)]
 
@@ -158,3 +159,11 @@ def test_errors_name_their_cause():
         update(fit_arrays(H, T, 1), lambda: [Block(H, T[:, :1])], H.shape, 1)
     with pytest.raises(ValueError, match="frozen"):
         update(fit_arrays(H, T, 1).frozen(), lambda: [Block(H, T)], H.shape, 1)
+
+
+@pytest.mark.parametrize("size", [1, 2, 70])
+def test_the_tridiagonal_path_equals_a_solve_for_each_penalty(size):
+    rows = np.random.default_rng(size).normal(size=(90, size + 3))
+    gram, cross = rows[:, :size].T @ rows[:, :size], rows[:, :size].T @ rows[:, size:]
+    expected = [np.linalg.solve(gram + alpha * np.eye(size), cross) for alpha in (1e-3, 50)]
+    assert_allclose(penalty_path(np.triu(gram), cross, [1e-3, 50]), np.hstack(expected), atol=1e-11)

@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 from scipy.linalg import qr
 from sklearn.linear_model import Ridge
 
+from randnets import RVFLRegressor
 from randnets.readout import Block, FactorSummary, GramSummary, fit_blocks, refined, solve, update
 
 
@@ -111,3 +112,17 @@ def test_a_single_precision_fit_can_take_more_rows(precisions, alpha):
     found = update(first, *in_blocks(features[3000:], targets[3000:]), alpha)
     assert precisions == ["single"]
     assert worst_gap(found, features, targets) < 1e-4
+
+
+@pytest.mark.parametrize("fit_intercept", [True, False])
+@pytest.mark.parametrize("activation", ["tanh", "relu", "sign", "rbf", "fourier"])
+def test_features_computed_in_float32_leave_no_trace(precisions, activation, fit_intercept):
+    X = np.random.default_rng(0).normal(1e6, 3.0, size=(40_000, 12))
+    y = np.sin(X[:, 0] / 3) + 1e4 * fit_intercept
+    settings = {"activation": activation, "fit_intercept": fit_intercept, "random_state": 0}
+    model = RVFLRegressor(30, alpha=1e-6, **settings).fit(X, y)
+    H = model.features_.transform(X)
+    exact = Ridge(1e-6, solver="svd", fit_intercept=fit_intercept).fit(H, y).predict(H)
+    assert_allclose(model.predict(X), exact, rtol=0, atol=1e-8)
+    if activation in ("tanh", "fourier"):  # the others are ill-conditioned here, or jump at zero
+        assert precisions == ["single"]

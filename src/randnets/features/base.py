@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from randnets._arrays import FLOATS, Array, require_memory, row_blocks
 from randnets._checks import check_sample_weight
-from randnets._lanes import for_each
+from randnets._lanes import mapped
 
 
 class FeatureMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -28,6 +28,10 @@ class FeatureMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
     def map(self, X: Array) -> Array:
         """The float64 features of a block of checked rows. Several threads may call it at once."""
         raise NotImplementedError
+
+    def rough_map(self, X: Array) -> Array:
+        """As ``map``, but it may work in float32, for a read-out that checks its result."""
+        return self.map(X)
 
     @property
     def n_outputs(self) -> int:
@@ -61,7 +65,7 @@ class FeatureMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
             out[rows] = then(self.map(X[rows]))
 
         blocks = list(self.block_rows(X))
-        for_each(fill, blocks, floats_held=2 * blocks[0].stop * self.widest)
+        mapped(fill, blocks, floats_held=2 * blocks[0].stop * self.widest)
         return out
 
     def map_whole(self, X: Array) -> Array:

@@ -89,10 +89,13 @@ class RandomLayer(UnitSettings, FeatureMap):
     def n_outputs(self) -> int:
         return len(self.biases_) + self.direct_links * self.n_features_in_
 
-    def map(self, X: Array) -> Array:
+    def rough_map(self, X: Array) -> Array:
+        return self.map(X, np.float32)
+
+    def map(self, X: Array, dtype: type = np.float64) -> Array:
         scaled = self.scaler_(X)
         # Column-major, so that BLAS and the activation write the units' columns in place.
-        hidden = np.empty((len(X), self.n_outputs), order="F")
+        hidden: Array = np.empty((len(X), self.n_outputs), dtype, order="F")
         self._fill(hidden[:, -len(self.biases_) :], scaled, slice(None))
         if self.direct_links:
             hidden[:, : X.shape[1]] = scaled
@@ -114,7 +117,7 @@ class RandomLayer(UnitSettings, FeatureMap):
             matmul(scaled, -2 * weights, add_to=units)
             np.exp(np.multiply(units, -biases, out=units), out=units)
             return
-        units[:] = biases
+        units[:] = biases.astype(units.dtype)
         matmul(scaled, weights, add_to=units)
         if self.activation == "fourier":
             np.multiply(np.cos(units, out=units), np.sqrt(2), out=units)

@@ -36,11 +36,12 @@ def hidden_blocks(
 ) -> HiddenBlocks:
     """The hidden matrix as the read-out takes it: a source of row blocks, and the shape."""
 
-    def block(rows: slice) -> Block:
-        return Block(features.map(X[rows]), targets[rows], None if weight is None else weight[rows])
+    def block(mapping: Callable[[Array], Array], rows: slice) -> Block:
+        return Block(mapping(X[rows]), targets[rows], None if weight is None else weight[rows])
 
-    shape = (len(X), features.n_outputs)
-    return partial(lazy_blocks, block, shape, max(features.widest, X.shape[1])), shape
+    exact, rough = partial(block, features.map), partial(block, features.rough_map)
+    shape, widest = (len(X), features.n_outputs), max(features.widest, X.shape[1])
+    return partial(lazy_blocks, exact, shape, widest, rough), shape
 
 
 def read_out(features: FeatureMap, readout: Readout, X: Array) -> Array:

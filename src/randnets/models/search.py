@@ -15,7 +15,8 @@ from randnets.features.dense import RandomLayer
 from randnets.features.settings import UnitSettings
 from randnets.models.base import RandomNetwork, part_of
 from randnets.readout import Block, solve
-from randnets.readout.search import cross_validate
+from randnets.readout.fit import lanes_for
+from randnets.readout.search import Split, cross_validate
 
 
 @dataclass(eq=False, repr=False)
@@ -29,7 +30,7 @@ class SearchedNetwork(UnitSettings, RandomNetwork):
     direct_links = False
 
     def _rate(self, targets: Array, outputs: Array, weight: Array | None) -> Array:
-        """The score of each width, from outputs of shape (rows, widths, outputs)."""
+        """The score of each model, from outputs of shape (rows, models, outputs)."""
         raise NotImplementedError
 
     def _splits(self, X: Array, targets: Array) -> list[tuple[Array, Array]]:
@@ -49,14 +50,20 @@ class SearchedNetwork(UnitSettings, RandomNetwork):
             check_number("Each of alphas", alpha)
         splits = self._splits(X, targets)
         layer = part_of(self, RandomLayer, n_hidden=max(widths)).fit_checked(X, weight)
-        n_links = layer.n_outputs - max(widths)
+        with lanes_for((len(X), layer.n_outputs), max(alphas)):
+            self._search(layer, Block(layer.map_whole(X), targets, weight), splits, widths, alphas)
+
+    def _search(
+        self,
+        layer: RandomLayer,
+        data: Block,
+        splits: Sequence[Split],
+        widths: Sequence[int],
+        alphas: Sequence[float],
+    ) -> None:
+        columns = [layer.n_outputs - max(widths) + width for width in widths]
         self.cv_scores_, summary = cross_validate(
-            Block(layer.map_whole(X), targets, weight),
-            splits,
-            [n_links + width for width in widths],
-            alphas,
-            self.fit_intercept,
-            self._rate,
+            data, splits, columns, alphas, self.fit_intercept, self._rate
         )
         means = self.cv_scores_.mean(axis=2)
         self.best_score_ = float(means.max())
@@ -73,9 +80,10 @@ class ELMRegressorCV(Regressor, SearchedNetwork):
 
     .. math:: \beta_{L,\alpha} = (G_{:L,:L} + \alpha I)^{-1} (H^\top T)_{:L}, \qquad G = H^\top H
 
-    A narrow layer is the start of the widest, so :math:`H` and :math:`G` are computed once, and
-    one Cholesky factor for each fold and penalty serves every width. Ties go to the narrowest
-    layer, then to the largest penalty. The input scaling is taken from all rows.
+    A narrow layer is the start of the widest, so :math:`H` and :math:`G` are computed once. In
+    each fold, one factorisation then serves every width of a penalty, or every penalty of a width,
+    whichever is less work. Ties go to the narrowest layer, then to the largest penalty. The input
+    scaling is taken from all rows.
 
     Parameters
     ----------

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from randnets._arrays import Array, row_blocks
+from randnets._arrays import Array, block_height, row_blocks
 from randnets._lanes import fold
 
 State = TypeVar("State")
@@ -37,22 +37,40 @@ class Block(NamedTuple):
 
 
 class LazyBlock(NamedTuple):
-    """A block whose features are computed by the thread that sums them."""
+    """A block that the thread which sums it computes. ``roughly`` may give float32 features."""
 
     computed: Callable[[], Block]
     shape: tuple[int, ...]
+    roughly: Callable[[], Block] | None = None
 
 
 Blocks = Iterable[Block | LazyBlock]
 
 
 def lazy_blocks(
-    block_of: Callable[[slice], Block], shape: tuple[int, ...], widest: int = 0
+    block_of: Callable[[slice], Block],
+    shape: tuple[int, ...],
+    widest: int = 0,
+    rough_block_of: Callable[[slice], Block] | None = None,
 ) -> Iterator[LazyBlock]:
     """Cut an H of this shape into blocks. ``block_of`` holds ``widest`` columns, if H has fewer."""
     n_rows, n_features = shape
     for rows in row_blocks(n_rows, max(n_features, widest)):
-        yield LazyBlock(partial(block_of, rows), (min(rows.stop, n_rows) - rows.start, n_features))
+        size = min(rows.stop, n_rows) - rows.start, n_features
+        yield LazyBlock(partial(block_of, rows), size, partial(rough_block_of or block_of, rows))
+
+
+def roughened(block: Block | LazyBlock) -> Block | LazyBlock:
+    """The block in its fastest form, for a caller that checks what comes of it."""
+    if isinstance(block, LazyBlock) and block.roughly:
+        return LazyBlock(block.roughly, block.shape)
+    return block
+
+
+def floats_held(shape: tuple[int, ...]) -> int:
+    """The memory that one lane needs for blocks of this shape, or of an H of this shape."""
+    n_rows, n_features = shape
+    return (n_features + 3 * min(n_rows, block_height(n_features))) * n_features
 
 
 def fold_rows(
@@ -69,12 +87,8 @@ def fold_rows(
         column = np.ones((len(features), 1)) if weight is None else weight[:, None]
         return step(state, features, targets, column) if column.any() else state
 
-    def floats_held(block: Block | LazyBlock) -> int:
-        n_rows, n_features = block.shape
-        return (n_features + 3 * n_rows) * n_features
-
     stream = iter(blocks)
     first = list(islice(stream, 1))
     if first and isinstance(first[0], LazyBlock):
-        return fold(weighted_step, chain(first, stream), start, floats_held)
+        return fold(weighted_step, chain(first, stream), start, floats_held(first[0].shape))
     return [reduce(weighted_step, chain(first, stream), start())]

@@ -12,7 +12,7 @@ def penalised_cholesky(matrix: Array, penalty: Array | float) -> Array | None:
     """Overwrite a column-major upper triangle with R, if matrix + penalty·I has such a factor."""
     matrix[np.diag_indices_from(matrix)] += penalty
     failed = (ctypes.c_int * 1)()
-    call("dpotrf", b"U", len(matrix), matrix, failed)
+    call("spotrf" if matrix.dtype == np.float32 else "dpotrf", b"U", len(matrix), matrix, failed)
     return None if failed[0] else matrix
 
 

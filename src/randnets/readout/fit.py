@@ -1,15 +1,17 @@
 """Fit a linear read-out: minimise ‖Hβ + b − T‖² + α‖β‖², by the fastest route that is accurate."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 from scipy.linalg import lapack, solve_triangular
 
-from randnets._arrays import Array, matmul, require_memory, upper_gram
+from randnets._arrays import Array, block_height, matmul, require_memory, upper_gram
 from randnets._checks import check_choice, check_number
-from randnets.readout.blocks import Block, Blocks, lazy_blocks
+from randnets._lanes import lanes
+from randnets.readout.blocks import Block, Blocks, floats_held, lazy_blocks
 from randnets.readout.cholesky import cholesky_solve, penalised_cholesky
 from randnets.readout.refined import in_single_precision, with_tiny_penalty
 from randnets.readout.spectrum import GRAM_CONDITION_LIMIT, Alpha
@@ -72,8 +74,20 @@ def fit_blocks(
             raise ValueError(f'solver={solver!r} needs a number as its alpha, not "auto".')
         return solve_in_place(gram_for(solver, blocks(), shape[1], fit_intercept), alpha)
     is_tall = shape[0] > shape[1] and alpha != 0
-    readout = _through_gram(blocks, shape, alpha, fit_intercept, refine) if is_tall else None
-    return readout or solve(FactorSummary.of(blocks(), fit_intercept), alpha)
+    with lanes_for(shape, alpha):
+        if not is_tall:
+            return solve(FactorSummary.of(blocks(), fit_intercept), alpha)
+        readout = _through_gram(blocks, shape, alpha, fit_intercept, refine)
+        return readout or _solve_orthogonal(FactorSummary.of(blocks(), fit_intercept), alpha)
+
+
+def lanes_for(shape: tuple[int, int], alpha: Alpha) -> AbstractContextManager[object]:
+    """Keep the lanes through a whole fit, if its solve is little work beside its rows."""
+    n_rows, n_features = shape
+    is_long = n_rows >= (20 if alpha == "auto" else 4) * n_features
+    if is_long and n_rows > block_height(n_features):
+        return lanes(floats_held(shape))
+    return nullcontext()
 
 
 def _through_gram(

@@ -6,6 +6,7 @@ the result. Each route here gives None if not, and the caller then takes a slowe
 """
 
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import replace
 from itertools import chain, islice
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from randnets._arrays import Array, matmul, sum_of_squares
-from randnets.readout.blocks import Blocks, fold_rows
+from randnets.readout.blocks import Blocks, fold_rows, roughened
 from randnets.readout.cholesky import cholesky_solve, penalised_cholesky
 from randnets.readout.summary import GramSummary
 
@@ -60,7 +61,8 @@ def in_single_precision(
     n_rows, n_features = shape
     if n_features < _SINGLE_FROM_FEATURES or n_rows < _SINGLE_FROM_ROWS_PER_FEATURE * n_features:
         return None
-    summary = _single_summary(blocks(), n_features, fit_intercept)
+    with np.errstate(all="ignore"):  # what leaves float32's range fails the checks
+        summary = _single_summary(map(roughened, blocks()), n_features, fit_intercept)
     found = None if summary is None else _refine(summary, blocks(), alpha)
     if found is None:
         return None
@@ -78,11 +80,11 @@ def _single_summary(blocks: Blocks, n_features: int, fit_intercept: bool) -> Gra
         more = GramSummary.of_any(part, fit_intercept, single=True)
         if more is None:
             return None
-        summary = more if summary is None else summary.joined(more)
+        summary = more if summary is None else summary.joined(more, overwrite=True)
         floor = _SMALLEST_SINGLE_EIGENVALUE * summary.energy
         # Below 1e-20, products start to underflow in float32.
         in_range = 1e-20 * summary.totals.n_rows < floor < np.inf
-        if not in_range or penalised_cholesky(summary.gram.copy(order="F"), -floor) is None:
+        if not in_range or penalised_cholesky(summary.gram.astype(np.float32), -floor) is None:
             return None
     return summary
 
@@ -99,13 +101,18 @@ def _refine(summary: GramSummary, blocks: Blocks, alpha: float) -> Refined | Non
     ) -> tuple[Array, Array]:
         centred = targets - totals.target_mean
         errors = weight * (centred + mean_output - matmul(features, rough))
-        slope = matmul(features.T, errors) - np.outer(totals.feature_mean, errors.sum(axis=0))
-        return sums[0] + slope, sums[1] + (weight * centred**2).sum(axis=0)
+        matmul(features.T, np.hstack([weight, errors]), add_to=sums[0])
+        return sums[0], sums[1] + [errors.sum(axis=0), (weight * centred**2).sum(axis=0)]
 
-    lanes = fold_rows(add, blocks, lambda: (np.zeros_like(rough), np.zeros(rough.shape[1])))
-    slope, scatter = np.sum([lane[0] for lane in lanes], 0), np.sum([lane[1] for lane in lanes], 0)
-    slope -= alpha * rough
+    n_features, n_outputs = rough.shape
+    empty = np.zeros((n_features, 1 + n_outputs), order="F"), np.zeros((2, n_outputs))
+    by_lane = fold_rows(add, blocks, lambda: deepcopy(empty))
+    moments, (error_sum, scatter) = (np.sum(parts, axis=0) for parts in zip(*by_lane, strict=True))
+    mean = totals.fit_intercept * moments[:, 0] / totals.weight
+    slope = moments[:, 1:] - np.outer(mean, error_sum) - alpha * rough
     correction = cholesky_solve(factor, slope)
-    amended = replace(summary, cross=summary.cross + slope)
+    amended = replace(
+        summary, totals=replace(totals, feature_mean=mean), cross=summary.cross + slope
+    )
     change = (correction * slope).sum(axis=0)
     return Refined(amended, rough + correction, correction, change, scatter)

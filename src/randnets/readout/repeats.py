@@ -17,7 +17,14 @@ NONE_SEEN = np.empty(0, dtype=np.uint64)
 def project(features: Array, first_column: int = 0) -> Array:
     """One number for each row, equal only for equal rows. It adds up over groups of columns."""
     direction = np.sin(first_column + 1.0 + np.arange(features.shape[1]))
-    return matmul(features, direction[:, None])[:, 0]
+    projected = np.zeros((len(features), 1), np.result_type(features, np.float32))
+    return matmul(features, direction[:, None], add_to=projected)[:, 0]
+
+
+def _distinct(hashes: Array) -> Array:
+    # np.unique builds a hash table first, which takes ten times as long.
+    ordered = np.sort(hashes)
+    return np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
 
 
 def fingerprints(projected: Array, targets: Array, weight: Array) -> Array:
@@ -26,14 +33,14 @@ def fingerprints(projected: Array, targets: Array, weight: Array) -> Array:
     with np.errstate(over="ignore"):
         bits = np.column_stack([projected.astype(np.float32), targets]).view(np.uint64)
     mixed = (bits ^ (bits >> np.uint64(32))) * _MIXER ** np.arange(1, bits.shape[1] + 1, dtype="u8")
-    return np.unique(mixed.sum(axis=1)[weight.ravel() > 0])
+    return _distinct(mixed.sum(axis=1)[weight.ravel() > 0])
 
 
 def union(first: Array | None, second: Array | None, n_features: int) -> Array | None:
     """Both sets of fingerprints, or None once there are plenty."""
     if first is None or second is None:
         return None
-    joint = np.union1d(first, second)
+    joint = _distinct(np.concatenate([first, second]))
     return joint if len(joint) <= _PLENTY * max(n_features, 32) else None
 
 

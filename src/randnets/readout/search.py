@@ -6,17 +6,20 @@ from functools import partial
 import numpy as np
 
 from randnets._arrays import Array, matmul, require_memory, sum_of_squares
-from randnets._lanes import for_each
+from randnets._lanes import mapped
 from randnets.readout.blocks import Block, LazyBlock, lazy_blocks
 from randnets.readout.cholesky import penalised_cholesky, substitute
 from randnets.readout.fit import solve
 from randnets.readout.spectrum import GRAM_CONDITION_LIMIT
 from randnets.readout.summary import FactorSummary, GramSummary, Summary, merge
+from randnets.readout.tridiagonal import penalty_path
 
 Split = tuple[Array, Array]
 Score = Callable[[Array, Array, Array | None], Array]
 # Past this many folds, holding and merging a summary of each costs more than it saves.
 _MOST_SHARED_FOLDS = 20
+# One reduction serves every penalty of a width, and one Cholesky factor every width of a penalty.
+_CHOLESKY_FACTORS_PER_REDUCTION = 5
 
 
 def cross_validate(
@@ -29,7 +32,7 @@ def cross_validate(
 ) -> tuple[Array, Summary]:
     """Scores of shape (widths, alphas, splits) for H's leading columns, and all rows' summary.
 
-    ``score(targets, outputs, weight)`` rates outputs of shape (rows, widths, outputs).
+    ``score(targets, outputs, weight)`` rates outputs of shape (rows, models, outputs).
     """
     n_features = data.features.shape[1]
     n_summaries = min(len(splits), _MOST_SHARED_FOLDS) + 4
@@ -40,12 +43,14 @@ def cross_validate(
     shares_folds = _is_partition(splits, data)
     parts = [summarise(_blocks(data, test)) for _, test in splits if shares_folds]
     whole = merge(*parts) if parts else summarise(_blocks(data, np.arange(len(data.features))))
-    scores = np.empty((len(widths), len(alphas), len(splits)))
-    for fold, (train, test) in enumerate(splits):
-        others = parts[:fold] + parts[fold + 1 :]
+
+    def rate(fold: int) -> Array:
+        (train, test), others = splits[fold], parts[:fold] + parts[fold + 1 :]
         summary = merge(*others) if others else summarise(_blocks(data, train))
-        scores[:, :, fold] = _fold_scores(summary, data.rows(test), widths, alphas, score)
-    return scores, whole
+        return _fold_scores(summary, data.rows(test), widths, alphas, score)
+
+    held = n_features * (3 * n_features + max(len(test) for _, test in splits))
+    return np.stack(mapped(rate, range(len(splits)), held), axis=2), whole
 
 
 def _blocks(data: Block, rows: Array) -> Iterator[LazyBlock]:
@@ -67,30 +72,39 @@ def _fold_scores(
     summary: Summary, tested: Block, widths: Sequence[int], alphas: Sequence[float], score: Score
 ) -> Array:
     """The scores of shape (widths, alphas) that the summarised rows earn on the tested ones."""
-    squared, totals, (features, targets, weight) = summary.as_gram(), summary.totals, tested
+    squared, (features, targets, weight) = summary.as_gram(), tested
+    features -= summary.totals.feature_mean
+
+    def scores_of(coef: Array) -> Array:
+        """Several models' β stand side by side, over H's leading columns."""
+        outputs = matmul(features[:, : len(coef)], coef).reshape(
+            len(features), -1, targets.shape[1]
+        )
+        return score(targets, outputs + summary.totals.target_mean, weight)
+
+    def by_reduction(width: int) -> Array:
+        return penalty_path(squared.gram[:width, :width], squared.cross[:width], alphas)
+
+    is_safe = squared.energy < min(alphas) * GRAM_CONDITION_LIMIT
+    reductions = _CHOLESKY_FACTORS_PER_REDUCTION * sum(width**3 for width in widths)
+    if is_safe and reductions < len(alphas) * max(widths) ** 3:
+        return np.array([scores_of(by_reduction(width)) for width in widths])
+    return np.column_stack([scores_of(_all_widths(summary, squared, widths, a)) for a in alphas])
+
+
+def _all_widths(
+    summary: Summary, squared: GramSummary, widths: Sequence[int], alpha: float
+) -> Array:
+    """For one penalty, each width's β side by side, with zeros past that width."""
     n_features, n_outputs = squared.cross.shape
-    is_used = (np.arange(n_features)[:, None] < np.asarray(widths))[:, :, None]
-    features -= totals.feature_mean
-    scores = np.empty((len(widths), len(alphas)))
-
-    def coefficients(alpha: float) -> Array:
-        """β of shape (features, widths, outputs), with zeros past each width."""
-        is_safe = squared.energy < alpha * GRAM_CONDITION_LIMIT
-        factor = penalised_cholesky(squared.gram.copy(order="F"), alpha) if is_safe else None
-        if factor is not None:
-            # The Cholesky factor of a leading block is the leading block of the factor.
-            half = substitute(factor, squared.cross, transposed=True)
-            return substitute(factor, (is_used * half[:, None]).reshape(n_features, -1))
-        coef = np.zeros((n_features, len(widths), n_outputs))
-        for index, width in enumerate(widths):
-            coef[:width, index] = solve(summary.columns(np.arange(width)), alpha).coef
-        return coef
-
-    def rate(index: int) -> None:
-        outputs = matmul(features, coefficients(alphas[index]).reshape(n_features, -1))
-        outputs = outputs.reshape(len(features), len(widths), n_outputs) + totals.target_mean
-        scores[:, index] = score(targets, outputs, weight)
-
-    held = n_features**2 + 3 * len(features) * len(widths) * n_outputs
-    for_each(rate, range(len(alphas)), floats_held=held)
-    return scores
+    is_safe = squared.energy < alpha * GRAM_CONDITION_LIMIT
+    factor = penalised_cholesky(squared.gram.copy(order="F"), alpha) if is_safe else None
+    if factor is not None:
+        # The Cholesky factor of a leading block is the leading block of the factor.
+        is_used = (np.arange(n_features)[:, None] < np.asarray(widths))[:, :, None]
+        half = substitute(factor, squared.cross, transposed=True)
+        return substitute(factor, (is_used * half[:, None]).reshape(n_features, -1))
+    coef = np.zeros((n_features, len(widths), n_outputs))
+    for index, width in enumerate(widths):
+        coef[:width, index] = solve(summary.columns(np.arange(width)), alpha).coef
+    return coef.reshape(n_features, -1)

@@ -9,6 +9,7 @@ from scipy.linalg import blas, eigh, svd
 
 from randnets._arrays import EPS, Array, matmul, sum_of_squares, upper_gram
 from randnets._blas import call
+from randnets._lanes import mapped
 from randnets.readout.blocks import Blocks, fold_rows
 from randnets.readout.repeats import NONE_SEEN, counted
 from randnets.readout.spectrum import Spectrum
@@ -45,22 +46,28 @@ class GramSummary:
     def of_any(cls, blocks: Blocks, fit_intercept: bool, single: bool) -> "GramSummary | None":
         """As ``of``, but None if no row has weight."""
         lanes = fold_rows(_GramSums.add, blocks, lambda: _GramSums(fit_intercept, single))
-        parts = [sums.centred() for sums in lanes if sums.n_rows]
-        return reduce(cls.joined, parts) if parts else None
+        filled = [sums for sums in lanes if sums.n_rows]
+        parts = mapped(_GramSums.centred, filled, floats_held=0)
+        return parts[0].joined(*parts[1:], overwrite=True) if parts else None
 
     @property
     def energy(self) -> float:
         """The features' sum of squares before centring, which sets the size of rounding errors."""
         return float(self.gram.trace()) + self.totals.mean_energy
 
-    def joined(self, other: "GramSummary") -> "GramSummary":
-        totals, feature_gap, target_gap = self.totals.merge(other.totals)
-        return GramSummary(
-            totals,
-            upper_gram(feature_gap, add_to=self.gram + other.gram),
-            self.cross + other.cross + feature_gap.T * target_gap,
-            self.target_energy + other.target_energy + sum_of_squares(target_gap),
-        )
+    def joined(self, *others: "GramSummary", overwrite: bool = False) -> "GramSummary":
+        """With the others' rows too. ``overwrite`` spends this Gram matrix on the result."""
+        totals, cross, target_energy = self.totals, self.cross, self.target_energy
+        gram, gaps = self.gram if overwrite else self.gram.copy(order="F"), []
+        for other in others:
+            totals, feature_gap, target_gap = totals.merge(other.totals)
+            gram += other.gram
+            gaps.append(feature_gap)
+            cross = cross + other.cross + feature_gap.T * target_gap
+            target_energy += other.target_energy + sum_of_squares(target_gap)
+        if gaps:
+            gram = upper_gram(np.vstack(gaps), add_to=gram)
+        return GramSummary(totals, gram, cross, target_energy)
 
     def spectrum(self) -> Spectrum:
         values, vectors = eigh(self.gram, lower=False, driver="evd", check_finite=False)
@@ -110,30 +117,29 @@ class _GramSums:
     """One lane's running sums. Features are centred only at the end, which saves a pass."""
 
     def __init__(self, fit_intercept: bool, single: bool) -> None:
-        self.fit_intercept, self.single = fit_intercept, single
-        self.gram: Array | None = None
+        self.fit_intercept, self.dtype = fit_intercept, np.float32 if single else np.float64
         self.distinct: Array | None = NONE_SEEN
         self.n_rows, self.weight, self.target_energy = 0, 0.0, 0.0
 
     def add(self, features: Array, targets: Array, column: Array) -> "_GramSums":
-        weight = float(column.sum())
+        weight, n_features = float(column.sum()), features.shape[1]
         if not self.n_rows:
             # Targets can lie far from zero, and float32 has few digits to spend on a mean.
             self.shift = self.fit_intercept * (column * targets).sum(axis=0) / weight
-            self.origin = matmul(features.T, column)[:, 0] / weight if self.single else None
-            self.moments = np.zeros((features.shape[1], 1 + targets.shape[1]), order="F")
+            self.origin: Array = np.zeros(n_features, self.dtype)
+            if self.dtype == np.float32:
+                self.origin[:] = matmul(features.T, column)[:, 0] / weight
+            self.gram = np.zeros((n_features, n_features), self.dtype, order="F")
+            self.moments = np.zeros((n_features, 1 + targets.shape[1]), order="F")
             self.target_sum = np.zeros(targets.shape[1])
-        root, is_weighted = np.sqrt(column), not (column == 1).all()
-        rows = squared = root * features if is_weighted else features
-        if self.origin is not None:
-            with np.errstate(over="ignore", invalid="ignore"):  # the energy will show it
-                squared = np.empty_like(features, np.float32)
-                np.subtract(features, self.origin, out=squared)
-                if is_weighted:
-                    squared *= root.astype(np.float32)
-        self.gram = upper_gram(squared, add_to=self.gram, single=self.single)
-        shifted = root * (targets - self.shift)
-        matmul(rows.T, np.hstack([root, shifted]), add_to=self.moments)
+        root, rows = np.sqrt(column), features
+        if self.dtype == np.float32:
+            rows = np.subtract(features, self.origin, out=np.empty_like(features, np.float32))
+        if not (column == 1).all():
+            rows = root.astype(self.dtype) * rows
+        upper_gram(rows, add_to=self.gram)
+        shifted, moments = root * (targets - self.shift), np.zeros_like(self.moments, self.dtype)
+        self.moments += matmul(rows.T, np.hstack([root, shifted]), add_to=moments)
         self.n_rows += int(np.count_nonzero(column))
         self.distinct = counted(self.distinct, features, targets, column)
         self.weight += weight
@@ -142,17 +148,17 @@ class _GramSums:
         return self
 
     def centred(self) -> GramSummary:
-        gram, weight, sums = np.asarray(self.gram, np.float64), self.weight, self.moments[:, 0]
-        if self.origin is not None:
-            gap = sums - weight * self.origin / 2
-            gram = blas.dsyr2(1.0, self.origin, gap, a=gram, overwrite_a=True)
-        feature_mean = self.fit_intercept * sums / weight
+        """The sums were taken from ``origin``. Move them to the means, or without those to zero."""
+        weight, sums = self.weight, self.moments[:, 0]
+        step = sums / weight if self.fit_intercept else -self.origin.astype(np.float64)
         target_mean = self.fit_intercept * self.target_sum / weight
-        means = feature_mean, self.shift + target_mean
+        gram = blas.dsyr2(-1.0, step, sums - weight * step / 2, a=self.gram, overwrite_a=True)
+        cross = self.moments[:, 1:] - np.outer(step, self.target_sum)
+        means = self.origin + step, self.shift + target_mean
         return GramSummary(
             Totals(self.n_rows, weight, *means, self.fit_intercept, self.distinct),
-            upper_gram(np.sqrt(weight) * feature_mean[None], add_to=gram, sign=-1.0),
-            self.moments[:, 1:] - weight * np.outer(feature_mean, target_mean),
+            gram,
+            cross,
             self.target_energy - weight * float(np.square(target_mean).sum()),
         )
 
@@ -297,10 +303,7 @@ def merge(*summaries: Summary) -> Summary:
     >>> merge(*parts).gram.tolist()
     [[5.0]]
     """
-    return reduce(_merge_pair, summaries)
-
-
-def _merge_pair(first: Summary, second: Summary) -> Summary:
-    if isinstance(first, FactorSummary) or isinstance(second, FactorSummary):
-        return first.as_factor().joined(second.as_factor())
-    return first.joined(second)
+    grams = [summary for summary in summaries if isinstance(summary, GramSummary)]
+    if len(grams) == len(summaries) > 1:
+        return grams[0].joined(*grams[1:])
+    return reduce(lambda first, second: first.as_factor().joined(second.as_factor()), summaries)
