@@ -185,6 +185,14 @@ def test_fast_search_equals_brute_force(name, cv, alphas):
     assert_allclose(fast.readout_.coef, refit.readout_.coef, atol=1e-8)
 
 
+@pytest.mark.parametrize("smallest", [0, 1e-3])
+def test_the_search_with_fewer_rows_than_units_equals_brute_force(smallest):
+    grid = {"alpha": [smallest, 0.1], "n_hidden": [200, 20]}
+    fast = rn.RVFLRegressorCV([200, 20], alphas=grid["alpha"], cv=3, **RAW).fit(X, Y)
+    brute = GridSearchCV(rn.RVFLRegressor(**RAW), grid, cv=3).fit(X, Y)
+    assert_allclose(fast.cv_scores_.mean(axis=2).T.ravel(), brute.cv_results_["mean_test_score"])
+
+
 def test_the_search_maps_and_squares_each_row_once(monkeypatch):
     mapped, squared = [], []
     map_rows, summarise = rn.RandomLayer.map, GramSummary.of

@@ -1,7 +1,7 @@
 """What every feed-forward feature map shares."""
 
 from collections.abc import Callable, Iterator
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -68,9 +68,9 @@ class FeatureMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         mapped(fill, blocks, floats_held=2 * blocks[0].stop * self.widest)
         return out
 
-    def map_whole(self, X: Array) -> Array:
+    def map_whole(self, X: Array, order: Literal["C", "F"] = "F") -> Array:
         require_memory(len(X) * self.n_outputs, f"The hidden matrix of {len(X):,} rows")
-        return self.map_into(np.empty((len(X), self.n_outputs), order="F"), X)
+        return self.map_into(np.empty((len(X), self.n_outputs), order=order), X)
 
     def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         """Fit the map to the rows of ``X``. ``y`` is ignored."""

@@ -38,7 +38,8 @@ class NoPropNetwork(UnitSettings, RandomNetwork):
         self, features: FeatureMap, X: Array, targets: Array, weight: Array | None
     ) -> Readout:
         _, for_order = streams(self.random_state, 2)
-        return fit_lms(features.map_whole(X), targets, self.learning_rate, self.epochs, for_order)
+        hidden = features.map_whole(X, order="C")
+        return fit_lms(hidden, targets, self.learning_rate, self.epochs, for_order)
 
 
 class NoPropRegressor(Regressor, NoPropNetwork):

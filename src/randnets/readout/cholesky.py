@@ -16,6 +16,14 @@ def penalised_cholesky(matrix: Array, penalty: Array | float) -> Array | None:
     return None if failed[0] else matrix
 
 
+def required_cholesky(matrix: Array, penalty: Array | float) -> Array:
+    """As ``penalised_cholesky``, for a caller that has no other way to go."""
+    factor = penalised_cholesky(matrix, penalty)
+    if factor is None:
+        raise ValueError('The Gram matrix is singular. Raise alpha, or use solver="auto".')
+    return factor
+
+
 def substitute(factor: Array, right: Array, transposed: bool = False) -> Array:
     """R⁻¹ ``right``, or R⁻ᵀ ``right``."""
     if factor.shape != (len(right),) * 2:

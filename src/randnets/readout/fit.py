@@ -12,7 +12,7 @@ from randnets._arrays import Array, block_height, matmul, require_memory, upper_
 from randnets._checks import check_choice, check_number
 from randnets._lanes import lanes
 from randnets.readout.blocks import Block, Blocks, floats_held, lazy_blocks
-from randnets.readout.cholesky import cholesky_solve, penalised_cholesky
+from randnets.readout.cholesky import cholesky_solve, penalised_cholesky, required_cholesky
 from randnets.readout.refined import in_single_precision, with_tiny_penalty
 from randnets.readout.spectrum import GRAM_CONDITION_LIMIT, Alpha
 from randnets.readout.summary import FactorSummary, GramSummary, Summary, merge
@@ -210,10 +210,7 @@ def gram_for(solver: str, blocks: Blocks, n_features: int, fit_intercept: bool) 
 
 def solve_in_place(summary: GramSummary, penalty: Array | float) -> Readout:
     """The normal equations with one penalty, or one per feature. This destroys the summary."""
-    cholesky = penalised_cholesky(summary.gram, penalty)
-    if cholesky is None:
-        raise ValueError('The Gram matrix is singular. Raise alpha, or use solver="auto".')
-    coef = cholesky_solve(cholesky, summary.cross)
+    coef = cholesky_solve(required_cholesky(summary.gram, penalty), summary.cross)
     return readout_of(summary, coef, float(np.mean(penalty))).frozen()
 
 

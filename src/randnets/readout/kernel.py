@@ -1,14 +1,16 @@
 """The read-out of a feature map that is known only by its kernel K = HHᵀ."""
 
 import numpy as np
-from scipy.linalg import eigh, lapack
+from scipy.linalg import eigh_tridiagonal
 
 from randnets._arrays import EPS, Array, matmul
 from randnets._checks import check_number
-from randnets.readout.fit import Readout, penalised_cholesky
+from randnets.readout.cholesky import cholesky_solve, required_cholesky
+from randnets.readout.fit import Readout
 from randnets.readout.repeats import NONE_SEEN, counted
 from randnets.readout.spectrum import GRAM_CONDITION_LIMIT, Alpha, Spectrum
 from randnets.readout.totals import Totals
+from randnets.readout.tridiagonal import Reduction
 
 
 def fit_kernel(
@@ -29,18 +31,21 @@ def fit_kernel(
     kernel *= root.T
     centred = root * (targets - target_mean)
     if alpha != "auto" and energy < alpha * GRAM_CONDITION_LIMIT:
-        dual = lapack.dpotrs(penalised_cholesky(kernel, alpha), centred)[0]
+        dual = cholesky_solve(required_cholesky(np.asfortranarray(kernel), alpha), centred)
     else:
-        values, vectors = eigh(kernel, overwrite_a=True, driver="evd", check_finite=False)
+        # K's eigenvectors are Q times those of T. Applying Q to a few columns is far less work.
+        reduction = Reduction(kernel)
+        values, vectors = eigh_tridiagonal(reduction.bands[0], reduction.bands[1, :-1])
+        projections = matmul(vectors.T, reduction.times(centred, transposed=True))
         values[values < 16 * EPS * energy] = 0.0
         n_rows = int(np.count_nonzero(column))
         totals = Totals(
             n_rows, float(column.sum()), np.zeros(1), target_mean, fit_intercept, distinct
         )
-        spectrum = Spectrum(totals, values, vectors, matmul(vectors.T, centred), 0.0, False)
+        spectrum = Spectrum(totals, values, vectors, projections, 0.0, False)
         chosen = spectrum.best_alpha() if alpha == "auto" else alpha
         assert chosen is not None  # an exact spectrum always decides
-        alpha, dual = chosen, spectrum.coef(chosen)
+        alpha, dual = chosen, reduction.times(spectrum.coef(chosen))
     coef = root * dual
     # The weights sum to zero but for rounding, which the kernel's mean would magnify.
     coef -= share * coef.sum(axis=0)

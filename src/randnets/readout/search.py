@@ -8,8 +8,7 @@ import numpy as np
 from randnets._arrays import Array, matmul, require_memory, sum_of_squares
 from randnets._lanes import mapped
 from randnets.readout.blocks import Block, LazyBlock, lazy_blocks
-from randnets.readout.cholesky import penalised_cholesky, substitute
-from randnets.readout.fit import solve
+from randnets.readout.cholesky import required_cholesky, substitute
 from randnets.readout.spectrum import GRAM_CONDITION_LIMIT
 from randnets.readout.summary import FactorSummary, GramSummary, Summary, merge
 from randnets.readout.tridiagonal import penalty_path
@@ -19,7 +18,7 @@ Score = Callable[[Array, Array, Array | None], Array]
 # Past this many folds, holding and merging a summary of each costs more than it saves.
 _MOST_SHARED_FOLDS = 20
 # One reduction serves every penalty of a width, and one Cholesky factor every width of a penalty.
-_CHOLESKY_FACTORS_PER_REDUCTION = 5
+_FACTORS_PER_REDUCTION = 5
 
 
 def cross_validate(
@@ -36,10 +35,13 @@ def cross_validate(
     """
     n_features = data.features.shape[1]
     n_summaries = min(len(splits), _MOST_SHARED_FOLDS) + 4
-    require_memory(n_summaries * n_features**2, f"A search over {n_features:,} features")
+    require_memory(
+        n_summaries * min(data.shape) * n_features, f"A search over {n_features:,} features"
+    )
     heaviest = 1.0 if data.weight is None else data.weight.max()
     is_safe = heaviest * sum_of_squares(data.features) < min(alphas) * GRAM_CONDITION_LIMIT
-    summarise = partial((GramSummary if is_safe else FactorSummary).of, fit_intercept=fit_intercept)
+    form = GramSummary if is_safe and 2 * len(data.features) > n_features else FactorSummary
+    summarise = partial(form.of, fit_intercept=fit_intercept)
     shares_folds = _is_partition(splits, data)
     parts = [summarise(_blocks(data, test)) for _, test in splits if shares_folds]
     whole = merge(*parts) if parts else summarise(_blocks(data, np.arange(len(data.features))))
@@ -72,7 +74,7 @@ def _fold_scores(
     summary: Summary, tested: Block, widths: Sequence[int], alphas: Sequence[float], score: Score
 ) -> Array:
     """The scores of shape (widths, alphas) that the summarised rows earn on the tested ones."""
-    squared, (features, targets, weight) = summary.as_gram(), tested
+    features, targets, weight = tested
     features -= summary.totals.feature_mean
 
     def scores_of(coef: Array) -> Array:
@@ -82,29 +84,22 @@ def _fold_scores(
         )
         return score(targets, outputs + summary.totals.target_mean, weight)
 
-    def by_reduction(width: int) -> Array:
-        return penalty_path(squared.gram[:width, :width], squared.cross[:width], alphas)
+    if isinstance(summary, FactorSummary):
+        # With few rows the factor is those rows, and its spectrum is cheap.
+        exact = summary.energy >= min(alphas) * GRAM_CONDITION_LIMIT
+        spectra = (summary.columns(np.arange(width)).spectrum(exact) for width in widths)
+        paths = (np.hstack([spectrum.coef(alpha) for alpha in alphas]) for spectrum in spectra)
+    elif _FACTORS_PER_REDUCTION * sum(w**3 for w in widths) < len(alphas) * max(widths) ** 3:
+        paths = (penalty_path(summary.gram[:w, :w], summary.cross[:w], alphas) for w in widths)
+    else:
+        return np.column_stack([scores_of(_all_widths(summary, widths, a)) for a in alphas])
+    return np.array([scores_of(path) for path in paths])
 
-    is_safe = squared.energy < min(alphas) * GRAM_CONDITION_LIMIT
-    reductions = _CHOLESKY_FACTORS_PER_REDUCTION * sum(width**3 for width in widths)
-    if is_safe and reductions < len(alphas) * max(widths) ** 3:
-        return np.array([scores_of(by_reduction(width)) for width in widths])
-    return np.column_stack([scores_of(_all_widths(summary, squared, widths, a)) for a in alphas])
 
-
-def _all_widths(
-    summary: Summary, squared: GramSummary, widths: Sequence[int], alpha: float
-) -> Array:
+def _all_widths(summary: GramSummary, widths: Sequence[int], alpha: float) -> Array:
     """For one penalty, each width's β side by side, with zeros past that width."""
-    n_features, n_outputs = squared.cross.shape
-    is_safe = squared.energy < alpha * GRAM_CONDITION_LIMIT
-    factor = penalised_cholesky(squared.gram.copy(order="F"), alpha) if is_safe else None
-    if factor is not None:
-        # The Cholesky factor of a leading block is the leading block of the factor.
-        is_used = (np.arange(n_features)[:, None] < np.asarray(widths))[:, :, None]
-        half = substitute(factor, squared.cross, transposed=True)
-        return substitute(factor, (is_used * half[:, None]).reshape(n_features, -1))
-    coef = np.zeros((n_features, len(widths), n_outputs))
-    for index, width in enumerate(widths):
-        coef[:width, index] = solve(summary.columns(np.arange(width)), alpha).coef
-    return coef.reshape(n_features, -1)
+    # The Cholesky factor of a leading block is the leading block of the factor.
+    factor = required_cholesky(summary.gram.copy(order="F"), alpha)
+    is_used = (np.arange(len(factor))[:, None] < np.asarray(widths))[:, :, None]
+    half = substitute(factor, summary.cross, transposed=True)
+    return substitute(factor, (is_used * half[:, None]).reshape(len(factor), -1))

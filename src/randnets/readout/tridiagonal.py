@@ -1,4 +1,4 @@
-"""Ridge for many penalties from one reduction G = QTQᵀ, after which each takes linear time."""
+"""A symmetric matrix as QTQᵀ with T tridiagonal. That costs a third of its eigenvectors."""
 
 import ctypes
 from collections.abc import Sequence
@@ -12,22 +12,36 @@ from randnets._blas import call
 _WORK_COLUMNS = 128
 
 
-def penalty_path(gram: Array, cross: Array, alphas: Sequence[float]) -> Array:
-    """(G + αI)⁻¹C for each α, side by side, from G's upper triangle. Lanes may call this."""
-    size = len(cross)
-    if gram.shape != (size, size):
-        raise ValueError(f"A matrix of shape {gram.shape} cannot solve for {cross.shape}.")
-    reduced, bands, scales = np.array(gram.T, order="F"), np.zeros((2, size)), np.zeros(size)
-    work = np.empty(_WORK_COLUMNS * max(size, len(alphas) * cross.shape[1], _WORK_COLUMNS))
-    info = (ctypes.c_int * 1)()
-    call("dsytrd", b"L", size, reduced, bands[0], bands[1], scales, work, len(work), info)
+class Reduction:
+    """Reads the lower triangle, and overwrites it if column-major. Lanes may use this."""
 
-    def times_q(flag: bytes, matrix: Array) -> Array:
+    def __init__(self, matrix: Array) -> None:
+        size = len(matrix)
+        if matrix.shape != (size, size):
+            raise ValueError(f"A matrix of shape {matrix.shape} is not square.")
+        self._reflectors, self._scales = np.asfortranarray(matrix), np.zeros(size)
+        self.bands = np.zeros((2, size))  # T's diagonal, and the one below it
+        self._call("dsytrd", size, b"L", size, self._reflectors, *self.bands, self._scales)
+
+    def times(self, matrix: Array, transposed: bool = False) -> Array:
+        """Q ``matrix``, or Qᵀ ``matrix``."""
         out = np.array(matrix, np.float64, order="F")
-        call("dormtr", b"L", b"L", flag, *out.shape, reduced, scales, out, work, len(work), info)
+        if len(out) != len(self._scales):
+            raise ValueError(f"Q has {len(self._scales)} columns, not {len(out)}.")
+        flags = b"L", b"L", b"T" if transposed else b"N"
+        self._call("dormtr", out.shape[1], *flags, *out.shape, self._reflectors, self._scales, out)
         return out
 
-    rotated = times_q(b"T", cross)
-    shifted = ((bands + np.array([[alpha], [0.0]]))[:size] for alpha in alphas)
-    path = [solveh_banded(matrix, rotated, lower=True, check_finite=False) for matrix in shifted]
-    return times_q(b"N", np.hstack(path))
+    @staticmethod
+    def _call(name: str, width: int, *arguments: object) -> None:
+        work = np.empty(_WORK_COLUMNS * (width + _WORK_COLUMNS))
+        call(name, *arguments, work, len(work), (ctypes.c_int * 1)())
+
+
+def penalty_path(gram: Array, cross: Array, alphas: Sequence[float]) -> Array:
+    """(G + αI)⁻¹C for each α, side by side, from G's upper triangle. Each α takes linear time."""
+    reduction = Reduction(np.array(gram.T, order="F"))
+    rotated = reduction.times(cross, transposed=True)
+    shifted = ((reduction.bands + np.array([[alpha], [0.0]]))[: len(gram)] for alpha in alphas)
+    path = [solveh_banded(bands, rotated, lower=True, check_finite=False) for bands in shifted]
+    return reduction.times(np.hstack(path))
