@@ -26,12 +26,12 @@ parts:
       - file: replications/fa_rvflnn/chapter
   - caption: Conclusion
     chapters:
+      - file: replications/speed/chapter
       - file: replications/families/chapter
   - caption: Reference
     chapters:
       - file: paper_map
       - file: readout
-      - file: speed
       - file: data
       - file: commands
       - file: api/index
