@@ -1,6 +1,7 @@
 """Independent random streams from one ``random_state``."""
 
 import numpy as np
+from sklearn.base import BaseEstimator, clone
 from sklearn.utils import check_random_state
 
 Seed = int | np.random.RandomState | np.random.Generator | None
@@ -18,3 +19,13 @@ def streams(random_state: Seed, count: int) -> list[np.random.Generator]:
 def draw_seed(stream: np.random.Generator) -> int:
     """A ``random_state`` for a component."""
     return int(stream.integers(2**31 - 1))
+
+
+def seeded(model: BaseEstimator, seed: int) -> BaseEstimator:
+    """A clone with this seed wherever it, or an estimator inside it, has none."""
+    unset = [
+        name
+        for name, value in model.get_params().items()
+        if name.split("__")[-1] == "random_state" and value is None
+    ]
+    return clone(model).set_params(**dict.fromkeys(unset, seed))

@@ -40,6 +40,10 @@ def own_model(chapter, name, dataset):
     return benchmarks(chapter)[0].rebuild(Trial(name, dataset, 0))
 
 
+def on_curves(model):
+    return make_pipeline(rn.BasisExpansion(), model)
+
+
 def yours(contest):
     return contest.trials.query("not recorded").reset_index()
 
@@ -52,8 +56,8 @@ def yours(contest):
         ("survey/single_layer", "Default ELM", "sonar", rn.ELMClassifier()),
         ("survey/single_layer", "Default ELM", "concrete", rn.ELMRegressor()),
         ("survey/depth", "Cascade", "concrete", rn.CascadeRegressor()),
-        ("pnn", "Default process network", "Tecator", rn.ProcessNetworkRegressor()),
-        ("pnn", "Default process network", "GunPoint", rn.ProcessNetworkClassifier()),
+        ("pnn", "Default random weights", "Tecator", on_curves(rn.ELMRegressor())),
+        ("pnn", "Default random weights", "GunPoint", on_curves(rn.ELMClassifier())),
         ("mlesn", "Autoregression", "Laser", None),
         ("survey/recurrent", "Linear", "NARMA-10", None),
         ("families", "ESN", "laser", rn.ESNRegressor()),

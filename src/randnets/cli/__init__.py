@@ -21,5 +21,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"randnets: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
-        print("\nrandnets: interrupted. Run the same command to resume.", file=sys.stderr)
+        advice = " Run the same command to resume." * (args.run is replicate.run)
+        print(f"\nrandnets: interrupted.{advice}", file=sys.stderr)
         return 130

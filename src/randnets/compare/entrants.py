@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn import dummy, ensemble, linear_model
-from sklearn.base import clone
 
 import randnets
+from randnets._random import seeded
 from randnets.compare.forecasters import Forecaster, Naive
 
 SUITE, BASELINE, TRIVIAL, YOURS = "random weights", "baseline", "trivial", "yours"
@@ -101,11 +101,6 @@ def yours(models: Mapping[str, Any] | None, others: list[Entrant], seed: int) ->
     """The user's models, with the comparison's seed wherever theirs is unset."""
     taken, entrants = {entrant.name for entrant in others}, []
     for name, model in (models or {}).items():
-        unseeded = {
-            key: seed
-            for key, value in model.get_params().items()
-            if key.endswith("random_state") and value is None
-        }
         label = f"{name} (yours)" if name in taken else name
-        entrants.append(Entrant(label, YOURS, clone(model).set_params(**unseeded)))
+        entrants.append(Entrant(label, YOURS, seeded(model, seed)))
     return entrants

@@ -12,6 +12,7 @@ from sklearn.base import clone
 from sklearn.metrics import accuracy_score, r2_score
 
 from randnets._arrays import Array
+from randnets._random import seeded
 from randnets.study.newcomer_benchmark import Benchmark
 from randnets.study.newcomer_window import LagWindow
 from randnets.study.trials import Row, Trial
@@ -67,13 +68,7 @@ class Entrant:
         return np.asarray(outputs).reshape(length, *self._target_shape)
 
     def _fit_at(self, point: dict[str, Any], X: Any, y: Array) -> float:
-        model = clone(clone(self.model).set_params(**point))
-        unseeded = [
-            name
-            for name, value in model.get_params().items()
-            if name.split("__")[-1] == "random_state" and value is None
-        ]
-        model.set_params(**dict.fromkeys(unseeded, self.benchmark.seed(self.trial)))
+        model = seeded(clone(self.model).set_params(**point), self.benchmark.seed(self.trial))
         if self.benchmark.window and not hasattr(model, "forecast"):
             model = LagWindow(model, self.window or self.benchmark.window(self.trial))
         X, y = deepcopy((X, y))  # splits are shared between trials, and a model may write to them
