@@ -11,7 +11,6 @@ from functools import partial
 from importlib.metadata import version
 from itertools import product
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
@@ -93,14 +92,30 @@ def race_trials() -> Iterator[Trial]:
 
 
 def timed(job: Callable[[], Any], warm_up: bool) -> tuple[float, Any]:
-    """The median time of as many calls as start within 0.3 s, and the last call's result."""
+    """The best time of the calls, and the last one's result. Only a slow job gets just one call."""
     results = [job()] if warm_up else []
     time.sleep(0.2)  # the idle threads of the library before stop spinning
     times: list[float] = []
-    while sum(times) < 0.3:
+    while sum(times) < (2.0 if len(times) == 1 else 0.5):
         results.clear()
         times.append(seconds(lambda: results.append(job())))
-    return median(times), results[-1]
+    return min(times), results[-1]
+
+
+def rounds_of(models: Any, datasets: Any, rounds: int = ROUNDS) -> Callable[[], list[Trial]]:
+    keys = list(product(range(rounds), models, datasets))
+    return lambda: [Trial(model, dataset, seed, extended=True) for seed, model, dataset in keys]
+
+
+PRODUCT_SIZE = 3000
+
+
+# Just before the ELM fits that it is compared with, as the machine's speed may vary.
+@study.experiment(rounds_of(["float64", "float32"], ["square"]), alone=True, needs=PEER_MODULES)
+def products(trial: Trial) -> dict[str, float]:
+    matrix = np.random.default_rng(0).standard_normal((PRODUCT_SIZE,) * 2, trial.model)
+    other, out = matrix.copy(), np.empty_like(matrix)
+    return {"seconds": timed(lambda: np.matmul(matrix, other, out=out), warm_up=True)[0]}
 
 
 @study.experiment(race_trials, tolerance=0.02, alone=True, needs=PEER_MODULES)
@@ -113,21 +128,6 @@ def races(trial: Trial) -> dict[str, Any]:
         "error": error_of(result),
         "release": f"{package} {version(package)}",
     }
-
-
-def rounds_of(models: Any, datasets: Any, rounds: int = ROUNDS) -> Callable[[], list[Trial]]:
-    keys = list(product(range(rounds), models, datasets))
-    return lambda: [Trial(model, dataset, seed, extended=True) for seed, model, dataset in keys]
-
-
-PRODUCT_SIZE = 3000
-
-
-@study.experiment(rounds_of(["float64", "float32"], ["square"]), alone=True)
-def products(trial: Trial) -> dict[str, float]:
-    matrix = np.random.default_rng(0).standard_normal((PRODUCT_SIZE,) * 2, trial.model)
-    other, out = matrix.copy(), np.empty_like(matrix)
-    return {"seconds": timed(lambda: np.matmul(matrix, other, out=out), warm_up=True)[0]}
 
 
 def probe(*arguments: str, **variables: str) -> dict[str, float]:

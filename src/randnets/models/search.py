@@ -51,7 +51,9 @@ class SearchedNetwork(UnitSettings, RandomNetwork):
         splits = self._splits(X, targets)
         layer = part_of(self, RandomLayer, n_hidden=max(widths)).fit_checked(X, weight)
         with lanes_for((len(X), layer.n_outputs), max(alphas)):
-            self._search(layer, Block(layer.map_whole(X), targets, weight), splits, widths, alphas)
+            self._search(
+                layer, Block(layer.map_whole(X, order="C"), targets, weight), splits, widths, alphas
+            )
 
     def _search(
         self,

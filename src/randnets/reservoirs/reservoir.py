@@ -110,13 +110,15 @@ class Reservoir:
 
     def in_strands(self, units: Units) -> Units:
         """For ``run_in_strands``: one matrix over states, signals and a 1, with padded rows."""
-        others = sparse.csr_array(np.vstack([units.drive_weights, self.bias]).T)
-        matrix = sparse.hstack([self.recurrent, others], format="csr")
-        counts = np.diff(matrix.indptr)
-        row_starts = np.r_[0, np.cumsum(counts + -counts % LINKS_AT_ONCE)]
-        places = np.arange(matrix.nnz) + np.repeat((row_starts - matrix.indptr)[:-1], counts)
+        matrix, others = self.recurrent, np.vstack([units.drive_weights, self.bias]).T
+        counts, extra = np.diff(matrix.indptr), np.arange(others.shape[1])
+        used = counts + len(extra)
+        row_starts = np.r_[0, np.cumsum(used + -used % LINKS_AT_ONCE)]
         columns, values = np.zeros(row_starts[-1], np.uint32), np.zeros(row_starts[-1])
+        places = np.arange(matrix.nnz) + np.repeat((row_starts - matrix.indptr)[:-1], counts)
         columns[places], values[places] = matrix.indices, matrix.data
+        places = (row_starts[:-1] + counts)[:, None] + extra
+        columns[places], values[places] = self.n_units + extra, others
         return units._replace(
             recurrent=Matrix(_NO_ROWS, row_starts.astype(np.uint64), columns, values),
             centres=(STRANDS * units.centres[:, None] + np.arange(STRANDS, dtype="u4")).ravel(),
