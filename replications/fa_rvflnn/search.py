@@ -5,7 +5,7 @@ factorised once, and every other size is read from a subset of its columns.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -32,13 +32,6 @@ class Candidate(NamedTuple):
     accuracy: float
 
 
-def narrowed(summary: FactorSummary, columns: np.ndarray) -> FactorSummary:
-    """The summary of the same rows with only these columns."""
-    totals = replace(summary.totals, feature_mean=summary.totals.feature_mean[columns])
-    empty = FactorSummary(totals, np.empty((0, len(columns))), summary.rotated[:0], 0.0)
-    return empty.with_rows(summary.factor[:, columns], summary.rotated, totals, summary.residual)
-
-
 @dataclass
 class Search:
     """Three inner folds, of which we use as many as it takes to hold out 300 rows."""
@@ -63,12 +56,9 @@ class Search:
     def _hits(self, model: str, sizes: list[Size], fit: np.ndarray, held: np.ndarray) -> Iterator:
         largest = {name: max(size.get(name, 0) for size in sizes) for name in sizes[-1]}
         network = build(model, largest, self.X, self.seed)
-        if model == RVFL:  # its own fit leaves the summary that we need
-            features = network.set_params(alpha=0).fit(self.X[fit], self.y[fit]).features_
-            summary = network.readout_.summary
-        else:  # a heavy penalty makes the read-out that we do not need cheap
-            features = network.set_params(alpha=1e9).fit(self.X[fit], self.y[fit]).features_
-            summary = FactorSummary.of([Block(features.map(self.X[fit]), self.targets[fit])], False)
+        # A heavy penalty makes the read-out that we do not need cheap.
+        features = network.set_params(alpha=1e9).fit(self.X[fit], self.y[fit]).features_
+        summary = FactorSummary.of([Block(features.map(self.X[fit]), self.targets[fit])], False)
         hidden, links = features.map(self.X[held]), self.X.shape[1] * (model != BL)
         first_unit, spectra = links + largest.get("S", 0), {}
         for size in sizes:
@@ -77,10 +67,10 @@ class Search:
             columns = np.r_[: links + n_nodes, first_unit:last_unit]
             if model == RVFL:  # one decomposition serves every penalty
                 if n_nodes not in spectra:
-                    spectra[n_nodes] = narrowed(summary, columns).spectrum()
+                    spectra[n_nodes] = summary.columns(columns).spectrum()
                 coef = spectra[n_nodes].coef(size["alpha"])
             else:
-                coef = solve(narrowed(summary, columns), 0).coef
+                coef = solve(summary.columns(columns), 0).coef
             yield ((hidden[:, columns] @ coef).argmax(axis=1) == self.y[held]).sum()
 
     def every_model(self) -> dict[str, list[Candidate]]:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import psutil
 from numpy.typing import NDArray
+from scipy.linalg import blas
 
 from randnets._blas import call
 
@@ -39,6 +40,10 @@ def matmul(left: Array, right: Array, add_to: Array | None = None) -> Array:
     (n_rows, depth), (right_depth, n_columns) = left.shape, right.shape
     if depth != right_depth:
         raise ValueError(f"Shapes {left.shape} and {right.shape} cannot be multiplied.")
+    if add_to is None and 0 < n_rows * n_columns * depth < _BLOCK_FLOATS:
+        # This is over sooner than a call without the GIL can be set up.
+        (a, flip_a), (b, flip_b) = _column_major(left, np.float64), _column_major(right, np.float64)
+        return blas.dgemm(1.0, a, b, trans_a=flip_a, trans_b=flip_b)
     out, letter = _destination((n_rows, n_columns), add_to)
     (a, flip_a), (b, flip_b) = _column_major(left, out.dtype), _column_major(right, out.dtype)
     if n_columns <= 2 and a.size > _BLOCK_FLOATS:  # gemm would spend its time repacking ``a``

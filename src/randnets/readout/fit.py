@@ -19,6 +19,8 @@ from randnets.readout.summary import FactorSummary, GramSummary, Summary, merge
 
 # Below this condition number R has full rank beyond doubt, and needs no SVD.
 _FULL_RANK_CONDITION = 1e11
+# Squaring a factor with fewer rows than this saves less than trying it costs.
+_SMALL_FACTOR = 64
 SOLVERS = ("auto", "cholesky", "cholesky32")
 
 
@@ -195,7 +197,8 @@ def solve(summary: Summary, alpha: Alpha) -> Readout:
     >>> solve(GramSummary.of([Block(H, T)], fit_intercept=True), alpha=2).coef.round(9)
     array([[1.]])
     """
-    readout = None if alpha == 0 else solve_squared(summary, alpha)
+    is_small_factor = isinstance(summary, FactorSummary) and len(summary.factor) < _SMALL_FACTOR
+    readout = None if alpha == 0 or is_small_factor else solve_squared(summary, alpha)
     return readout or _solve_orthogonal(summary.as_factor(), alpha)
 
 

@@ -280,7 +280,7 @@ def _rotate_in(*arrays: Array) -> tuple[Array, Array, Array]:
     (n_rows, size), n_outputs = rows.shape, targets.shape[1]
     if (factor.shape, rotated.shape, len(targets)) != ((size, size), (size, n_outputs), n_rows):
         raise ValueError(f"Rows of shapes {rows.shape} and {targets.shape} do not fit the summary.")
-    panel = min(size, 16 if size < 1000 else 32)
+    panel = min(size, 8 if size < 100 else 16 if size < 1000 else 32)
     scales, work = np.empty((panel, size), order="F"), np.empty(panel * max(size, n_outputs))
     info = (ctypes.c_int * 1)()
     call("dtpqrt", n_rows, size, 0, panel, factor, rows, scales, work, info)

@@ -110,7 +110,7 @@ def _correct(x: Array, centres: Array, correction: float) -> None:
         x[i] = x[centres[i]] + (1.0 - correction) * (x[i] - x[centres[i]])
 
 
-@njit(**_OPTIONS)
+@njit(inline="always", **_OPTIONS)
 def _respond(units: Units, z: Array, x: Array) -> None:
     """From the units' summed inputs ``z`` to their next states ``x``."""
     activate(z, units.activation)
