@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from scipy.linalg import svd
 from sklearn.linear_model import Ridge
 
 from randnets.readout import Block, FactorSummary, GramSummary, fit_arrays, merge, solve, update
@@ -167,3 +168,15 @@ def test_the_tridiagonal_path_equals_a_solve_for_each_penalty(size):
     gram, cross = rows[:, :size].T @ rows[:, :size], rows[:, :size].T @ rows[:, size:]
     expected = [np.linalg.solve(gram + alpha * np.eye(size), cross) for alpha in (1e-3, 50)]
     assert_allclose(penalty_path(np.triu(gram), cross, [1e-3, 50]), np.hstack(expected), atol=1e-11)
+
+
+def test_a_fast_svd_that_fails_to_converge_is_replaced(monkeypatch):
+    def fragile(matrix, lapack_driver="gesdd", **options):
+        if lapack_driver == "gesdd":
+            raise np.linalg.LinAlgError("SVD did not converge")
+        return svd(matrix, lapack_driver=lapack_driver, **options)
+
+    monkeypatch.setattr("randnets.readout.summary.svd", fragile)
+    features, targets = np.split(np.random.default_rng(0).normal(size=(5, 10)), [9], axis=1)
+    found = fit_arrays(features, targets, 0, fit_intercept=False)
+    assert_allclose(found.coef, np.linalg.pinv(features) @ targets)

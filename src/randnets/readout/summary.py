@@ -245,7 +245,7 @@ class FactorSummary:
     def spectrum(self, exact: bool = True) -> Spectrum:
         """By singular values or, about twice as fast but inexact, by the eigenvalues of RRᵀ."""
         if exact:
-            left, singular, right = svd(self.factor, full_matrices=False, check_finite=False)
+            left, singular, right = _svd(self.factor)
             values, basis = singular**2, right.T * singular
         else:
             kernel = upper_gram(self.factor.T)
@@ -272,6 +272,14 @@ class FactorSummary:
         totals, rows = self.totals.columns(kept), self.factor[:, kept]
         empty = FactorSummary(totals, rows[:0], self.rotated[:0], self.residual)
         return empty.with_rows(rows, self.rotated, totals)
+
+
+def _svd(matrix: Array) -> tuple[Array, Array, Array]:
+    try:
+        return svd(matrix, full_matrices=False, check_finite=False)
+    except np.linalg.LinAlgError:
+        # The fast method fails to converge on a rare matrix with many tiny singular values.
+        return svd(matrix, full_matrices=False, check_finite=False, lapack_driver="gesvd")
 
 
 def _rotate_in(*arrays: Array) -> tuple[Array, Array, Array]:
