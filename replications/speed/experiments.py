@@ -161,7 +161,8 @@ def precision_trials() -> Iterator[Trial]:
             yield Trial(OURS, "table", 0, {"inputs": inputs, "alpha": alpha})
 
 
-@study.experiment(precision_trials, tolerance=1e-5)
+# Near the edge of the checks, another BLAS may take the other route. The gap must hold on both.
+@study.experiment(precision_trials, tolerance={"gap": 1e-5, "single": 1})
 def precision(trial: Trial) -> dict[str, Any]:
     """A fit large enough to try float32, against a float64 QR factor, on unseen rows."""
     alpha, rows = trial.settings["alpha"], 10_000
@@ -171,5 +172,5 @@ def precision(trial: Trial) -> dict[str, Any]:
     exact = solve(FactorSummary.of(blocks(), True), alpha)(model.features_.transform(X[rows:]))
     return {
         "gap": float(np.abs(model.predict(X[rows:]) - exact[:, 0]).max() / y.std()),
-        "kept": "float32" if in_single_precision(blocks, shape, alpha, True) else "float64",
+        "single": int(in_single_precision(blocks, shape, alpha, True) is not None),
     }

@@ -59,8 +59,9 @@ def distance_from_limit(rows: Rows) -> object:
 
 
 def precision(rows: Rows) -> object:
-    shown = rows["precision"][["inputs", "alpha", "kept", "gap"]]
-    return table(shown.rename(columns={"kept": "Gram matrix"}), number=".0e", index=False)
+    trials = rows["precision"]
+    kept = {"Gram matrix": trials["single"].map({1: "float32", 0: "float64"}), "gap": trials["gap"]}
+    return table(trials[["inputs", "alpha"]].assign(**kept), number=".0e", index=False)
 
 
 def large_fits(rows: Rows) -> object:
