@@ -32,6 +32,12 @@ def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
 
 
+def require_targets(model: object, y: object) -> None:
+    if y is None:
+        name = type(model).__name__
+        raise ValueError(f"{name} requires y to be passed, but the target y is None.")
+
+
 def is_plain(data: Any, *dimensions: int) -> bool:
     """Whether this is a small, finite float64 array, which ``check_array`` would hand back as is.
 

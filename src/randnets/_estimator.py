@@ -14,7 +14,7 @@ from sklearn.utils.multiclass import check_classification_targets, unique_labels
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from randnets._arrays import FLOATS, Array, require_memory
-from randnets._checks import check_sample_weight, is_plain
+from randnets._checks import check_sample_weight, is_plain, require_targets
 
 
 class Network(BaseEstimator):
@@ -41,9 +41,7 @@ class Network(BaseEstimator):
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, reset: bool = True
     ) -> tuple[Any, Array, Array | None]:
         """Checked inputs, target columns and weights."""
-        if y is None:
-            name = type(self).__name__
-            raise ValueError(f"{name} requires y to be passed, but the target y is None.")
+        require_targets(self, y)
         inputs, targets = self._check_inputs(X, reset), self._encode(y, reset)
         if len(inputs) != len(targets):
             raise ValueError(f"X has {len(inputs)} samples, but y has {len(targets)}.")

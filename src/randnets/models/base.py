@@ -75,9 +75,12 @@ class RandomNetwork(Network):
         readout = fit_blocks(*hidden, self.alpha, self.fit_intercept, self.solver)
         return readout if hasattr(self, "partial_fit") else readout.frozen()
 
-    def _update(self, earlier: Readout | None, hidden: HiddenBlocks) -> Readout:
+    def _require_updatable(self) -> None:
         if self.solver != "auto":
             raise ValueError(f'partial_fit and forgetting need solver="auto", not {self.solver!r}.')
+
+    def _update(self, earlier: Readout | None, hidden: HiddenBlocks) -> Readout:
+        self._require_updatable()
         return update(earlier, *hidden, self.alpha, self.fit_intercept, self.forgetting)
 
     def _partial_fit(self, X: Array, targets: Array, weight: Array | None) -> None:

@@ -17,13 +17,21 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from randnets._arrays import FLOATS, Array
-from randnets._checks import check_choice, check_number, check_sample_weight
+from randnets._checks import check_choice, check_number, check_sample_weight, require_targets
 from randnets.features.dense import RandomLayer
 from randnets.features.scaling import Moments
 from randnets.models.base import hidden_blocks
 from randnets.models.dask_rows import Part, Rows, is_frame, shared, whole_rows
 from randnets.readout import FactorSummary, GramSummary, Readout, merge, solve, update
-from randnets.readout.fit import SOLVERS, check_problem, gram_for, solve_in_place, solve_squared
+from randnets.readout.fit import (
+    SOLVERS,
+    check_problem,
+    check_solver,
+    gram_for,
+    solve_in_place,
+    solve_squared,
+    summary_so_far,
+)
 from randnets.readout.summary import Summary
 
 Model = Any  # an ELM or RVFL, classifier or regressor
@@ -84,9 +92,7 @@ def score(model: Model, X: Any, y: Any, weight: Any) -> float:
 
 def _checked_rows(model: Model, X: Any, y: Any, weight: Any) -> Rows:
     """Refuse what can be refused before a pass over the data."""
-    if y is None:
-        name = type(model).__name__
-        raise ValueError(f"{name} requires y to be passed, but the target y is None.")
+    require_targets(model, y)
     check_number("alpha", model.alpha, auto=True)
     check_number("forgetting", model.forgetting, "(0, 1]")
     check_choice("solver", model.solver, SOLVERS)
@@ -124,9 +130,8 @@ def _summary(model: Model, features: RandomLayer, rows: Rows, form: str) -> Any:
 def _solved(model: Model, features: RandomLayer, rows: Rows) -> Readout:
     """By the routes of ``fit_blocks``."""
     check_problem((len(rows), features.n_outputs), model.alpha, model.fit_intercept)
+    check_solver(model.solver, model.alpha)
     if model.solver != "auto":
-        if model.alpha == "auto":
-            raise ValueError(f'solver={model.solver!r} needs a number as its alpha, not "auto".')
         return solve_in_place(_summary(model, features, rows, "gram"), model.alpha)
     if len(rows) > features.n_outputs and model.alpha != 0:
         readout = solve_squared(_summary(model, features, rows, "gram"), model.alpha)
@@ -136,11 +141,8 @@ def _solved(model: Model, features: RandomLayer, rows: Rows) -> Readout:
 
 
 def _updated(model: Model, features: RandomLayer, rows: Rows, earlier: Readout | None) -> Readout:
-    if model.solver != "auto":
-        raise ValueError(f'partial_fit and forgetting need solver="auto", not {model.solver!r}.')
-    past = None if earlier is None else earlier.summary
-    if earlier is not None and past is None:
-        raise ValueError("This read-out was frozen, so it cannot take more rows.")
+    model._require_updatable()
+    past = summary_so_far(earlier)
     check_problem((len(rows), features.n_outputs), model.alpha, model.fit_intercept)
     summary = _summary(model, features, rows, "factor")
     if past is not None:

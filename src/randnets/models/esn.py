@@ -15,7 +15,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from randnets._arrays import Array, require_memory
-from randnets._checks import check_choice, check_count, check_number
+from randnets._checks import check_choice, check_count, check_number, require_targets
 from randnets._random import draw_seed
 from randnets._series import Batch, as_batch, check_series
 from randnets.features.scaling import fit_scaler
@@ -242,9 +242,7 @@ class ESNRegressor(RegressorMixin, ReservoirSettings):
         return self.readout_.alpha
 
     def _check_pair(self, X: ArrayLike, y: ArrayLike, reset: bool) -> tuple[Batch, Batch]:
-        if y is None:
-            name = type(self).__name__
-            raise ValueError(f"{name} requires y to be passed, but the target y is None.")
+        require_targets(self, y)
         inputs, targets = check_series(self, X, reset), as_batch(y, "y")
         if len(inputs) > 1 and targets.form == "single" and not targets.flat:
             targets = replace(as_batch(targets.steps[:, :, None], "y"), flat=True)

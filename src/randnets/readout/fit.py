@@ -70,11 +70,9 @@ def fit_blocks(
     array([[2.]])
     """
     check_problem(shape, alpha, fit_intercept)
-    check_choice("solver", solver, SOLVERS)
+    check_solver(solver, alpha)
     if solver != "auto":
-        if alpha == "auto":
-            raise ValueError(f'solver={solver!r} needs a number as its alpha, not "auto".')
-        return solve_in_place(gram_for(solver, blocks(), shape[1], fit_intercept), alpha)
+        return solve_in_place(gram_for(solver, blocks(), shape[1], fit_intercept), float(alpha))
     is_tall = shape[0] > shape[1] and alpha != 0
     with lanes_for(shape, alpha):
         if not is_tall:
@@ -150,9 +148,7 @@ def update(
     array([[2.]])
     """
     check_number("forgetting", forgetting, "(0, 1]")
-    earlier = None if readout is None else readout.summary
-    if readout is not None and earlier is None:
-        raise ValueError("This read-out was frozen, so it cannot take more rows.")
+    earlier = summary_so_far(readout)
     check_problem(
         (shape[0] + (earlier.totals.n_rows if earlier else 0), shape[1]), alpha, fit_intercept
     )
@@ -174,6 +170,13 @@ def update(
         remembered = min(summary.totals.n_rows, round(1 / (1 - forgetting)))
         summary = replace(summary, totals=replace(summary.totals, n_rows=remembered))
     return solve(summary, alpha)
+
+
+def summary_so_far(readout: Readout | None) -> Summary | None:
+    """What an update goes on from, which is None at the start."""
+    if readout is not None and readout.summary is None:
+        raise ValueError("This read-out was frozen, so it cannot take more rows.")
+    return None if readout is None else readout.summary
 
 
 def _fading(blocks: Callable[[], Blocks], n_rows: int, forgetting: float) -> Callable[[], Blocks]:
@@ -215,6 +218,12 @@ def solve_in_place(summary: GramSummary, penalty: Array | float) -> Readout:
     """The normal equations with one penalty, or one per feature. This destroys the summary."""
     coef = cholesky_solve(required_cholesky(summary.gram, penalty), summary.cross)
     return readout_of(summary, coef, float(np.mean(penalty))).frozen()
+
+
+def check_solver(solver: str, alpha: Alpha) -> None:
+    check_choice("solver", solver, SOLVERS)
+    if solver != "auto" and alpha == "auto":
+        raise ValueError(f'solver={solver!r} needs a number as its alpha, not "auto".')
 
 
 def check_problem(shape: Sequence[int], alpha: Alpha, fit_intercept: bool) -> None:
